@@ -18,7 +18,7 @@ from rulesc.ir.nodes import SHORT, Const, Function, Local, Node
 from rulesc.ir.operations import ADD_ALL, TOTAL
 from rulesc.roller.dice import rolling
 from rulesc.roller.run import Run
-from rulesc.values import SKIPPED, Pool, Unrolled, Value, extent
+from rulesc.values import SKIPPED, Unrolled, Value, extent
 
 Frame = list[Any]
 Closure = Callable[[Frame], Value]
@@ -153,10 +153,16 @@ def compile_all(parts: Sequence[Node], slots: Slots) -> Callable[[Frame], tuple[
     return lambda frame: tuple([closure(frame) for closure in closures])
 
 
+def _is_rolled_total(node: Node) -> bool:
+    return type(node) is nodes.Apply and node.operation is TOTAL and type(node.parts[0]) is nodes.Roll
+
+
 def _apply(node: nodes.Apply, slots: Slots) -> Closure:
     operation, parts = node.operation, node.parts
-    if operation is TOTAL and type(parts[0]) is nodes.Roll:
-        return _roll(parts[0], slots, sum)
+    if _is_rolled_total(node):
+        return _roll(parts[0], slots, 0)
+    if operation is _ADD and type(bonus := parts[1]) is Const and _is_rolled_total(parts[0]):
+        return _roll(parts[0].parts[0], slots, bonus.value)
     if operation is ADD_ALL and 1 < len(parts) < _FEW_TERMS:
         return compile_node(reduce(lambda left, right: nodes.Apply(_ADD, [left, right]), parts), slots)
     if operation.on_short and not node.note:
@@ -298,15 +304,11 @@ def _measure(run: Run, function: Function, arguments: Sequence[Value]) -> Value:
     return run.measure(function, arguments)
 
 
-def _sorted_pool(faces: list[int]) -> Pool:
-    return Pool(sorted(faces, reverse=True))
-
-
-def _roll(node: nodes.Roll, slots: Slots, finish: Callable[[list[int]], Value] = _sorted_pool) -> Closure:
+def _roll(node: Node, slots: Slots, bonus: int | None = None) -> Closure:
     if type(fixed := node.parts[0]) is Const:
-        return rolling(fixed.value, finish, node.span)
+        return rolling(fixed.value, bonus, node.span)
     throw, span = compile_node(node.parts[0], slots), node.span
-    return lambda frame: rolling(throw(frame), finish, span)(frame)
+    return lambda frame: rolling(throw(frame), bonus, span)(frame)
 
 
 def _quote(node: nodes.Quote, slots: Slots) -> Closure:

@@ -7,20 +7,26 @@ from typing import Any
 
 from rulesc import limits
 from rulesc.diagnostics import RulesError, error
-from rulesc.ir.dice import Die, Throw, window
+from rulesc.ir.dice import Die, Selections, Throw, window
 from rulesc.roller.run import Run
 from rulesc.source import NOWHERE, Span
-from rulesc.values import Value
+from rulesc.values import Value, pool_of
 
 
 def _too_many_dice(span: Span = NOWHERE) -> RulesError:
     return error("limit", f"this is past the limit of {limits.DICE_PER_ROLL:,} dice in one roll", span)
 
 
-def rolling(throw: Throw, finish: Callable[[list[int]], Value], span: Span) -> Callable[[list[Any]], Value]:
-    """A closure that gives `finish` of the kept dice. The trace gets them all, and the story of any that has one."""
+def _kept(size: int, selections: Selections) -> slice:
+    """The kept dice among all of them, lowest first."""
+    start, end = window(size, selections)
+    return slice(size - end, size - start)
+
+
+def rolling(throw: Throw, bonus: int | None, span: Span) -> Callable[[list[Any]], Value]:
+    """A closure that gives the pool, or with a `bonus` its total plus that. The trace gets dropped dice too."""
     number, die, selections, _ = throw
-    is_plain, usual = die.is_plain, slice(*window(number, selections)) if selections else None
+    is_plain, usual = die.is_plain, _kept(number, selections) if selections else None
 
     def evaluate(frame: list[Any]) -> Value:
         run = frame[0]
@@ -33,11 +39,11 @@ def rolling(throw: Throw, finish: Callable[[list[int]], Value], span: Span) -> C
         except RulesError as fault:
             raise fault.at(span) from None
         run.trace.append((throw, faces, stories))
-        if usual is None:
-            return finish(faces)
-        ranked = sorted(faces)
-        ranked.reverse()
-        return finish(ranked[usual if len(faces) == number else slice(*window(len(faces), selections))])
+        if usual:
+            faces = faces.copy()
+            faces.sort()
+            faces = faces[usual if len(faces) == number else _kept(len(faces), selections)]
+        return pool_of(faces) if bonus is None else sum(faces, bonus)
 
     return evaluate
 
@@ -72,6 +78,10 @@ def _finish_one(die: Die, face: int, run: Run, faces: list[int], stories: dict[i
             face = _extra(die, run)
             if reroll.mode == "ro":
                 break
+        if not is_added and face in die.quiet_faces:
+            stories[len(faces)] = f"{story}{face}"
+            faces.append(face)
+            return
         explodes = explode is not None and explode.faces.holds(face) and not (is_added and mode == "!o")
         if explodes and mode == "!!":
             carried += face
