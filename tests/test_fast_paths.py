@@ -251,13 +251,11 @@ def test_the_fold(groups, rng):
 @SEEDED
 @given(st.integers(1, 7), st.randoms(use_true_random=True))
 def test_linear_equations(size, rng):
-    rows = {
-        i: {j: Fraction(rng.randint(1, 3), 25) for j in rng.sample(range(size), rng.randint(0, size))}
-        for i in range(size)
-    }
+    rows = {i: {j: 7 * rng.randint(1, 3) for j in rng.sample(range(size), rng.randint(0, size))} for i in range(size)}
+    scales = {i: 7 * rng.randint(22, 30) for i in rows}
     wanted = {i: Fraction(rng.randint(0, 9), 7) for i in rows}
-    constants = {i: wanted[i] - sum(factor * wanted[j] for j, factor in row.items()) for i, row in rows.items()}
-    assert solve(rows, constants, budget()) == wanted
+    constants = {i: int(scales[i] * wanted[i] - sum(k * wanted[j] for j, k in row.items())) for i, row in rows.items()}
+    assert solve(scales, rows, constants, budget()) == {i: x.as_integer_ratio() for i, x in wanted.items()}
 
 
 def exploded(faces, mode, explodes, clamp):

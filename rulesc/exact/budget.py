@@ -34,6 +34,12 @@ class Budget(Run):
         self.steps_left = _SLICE if self.work > _SLICE else self.work
         self._reserve = self.work - self.steps_left
 
+    def keep(self, key: Any, law: Any, guesses: int) -> None:
+        """Remembers a law, unless it rests on a guess that was made since there had been so many."""
+        if guesses == self.guesses:
+            self.steps_left -= 10
+            self.memo[key] = law
+
     @property
     def spent(self) -> int:
         return self.work - self._reserve - self.steps_left

@@ -21,10 +21,31 @@ _MOST_CALLS = 20_000
 _CALL_STEPS = 200
 _LONGEST_WEIGHT_BITS = 2_000
 _EXACT_SWEEPS = 6
+_DEEPEST_DESCENT = 120
 
 
 class _Unsolved(Exception):
     """A call turned up that has to be solved first."""
+
+
+class NoEndInSight(Exception):
+    """Plain recursion met a call that it was already making, or went too deep."""
+
+
+class Descent:
+    """Most recursion only leads to smaller cases, and then needs no guesses."""
+
+    def __init__(self, run: Any) -> None:
+        self.run = run
+        self.open: set[Key] = set()
+
+    def answer(self, key: Key) -> Dist:
+        if key in self.open or len(self.open) > _DEEPEST_DESCENT:
+            raise NoEndInSight(self)
+        self.open.add(key)
+        dist = as_dist(self.run.evaluate(key[0], key[2]), self.run)
+        self.open.remove(key)
+        return _reduced(dist)
 
 
 class Solver:
@@ -145,7 +166,7 @@ class Solver:
                         if factor := chance - direct[key].get(value, 0):
                             rows[key, value][other, probe] = factor
                 nothing[other] = NEVER
-        found = solve(rows, {(key, value): direct[key].get(value, Fraction(0)) for key, value in rows}, self.run)
+        found = _solved(rows, {(key, value): direct[key].get(value, Fraction(0)) for key, value in rows}, self.run)
         if found is None:
             return None
         exact = {
@@ -184,6 +205,15 @@ class Solver:
         return dist
 
 
+def _solved(
+    rows: dict[Any, dict[Any, Fraction]], constants: dict[Any, Fraction], run: Any
+) -> dict[Any, Fraction] | None:
+    scales = {key: lcm(*[each.denominator for each in (constants[key], *row.values())]) for key, row in rows.items()}
+    whole = {key: {other: int(each * scales[key]) for other, each in row.items()} for key, row in rows.items()}
+    found = solve(scales, whole, {key: int(each * scales[key]) for key, each in constants.items()}, run)
+    return None if found is None else {key: Fraction(*pair) for key, pair in found.items()}
+
+
 def _chances(dist: Dist) -> dict[Value, Fraction]:
     return {value: Fraction(weight, dist.total) for value, weight in dist.weights.items()}
 
@@ -195,6 +225,8 @@ def _from_chances(chances: dict[Value, Fraction]) -> Dist:
 
 def _reduced(dist: Dist) -> Dist:
     common = gcd(dist.total, *dist.weights.values())
+    if common == 1:
+        return dist
     return Dist({value: weight // common for value, weight in dist.weights.items()}, dist.total // common)
 
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from itertools import product, starmap
+from itertools import product
 from math import lcm, prod
 from operator import mul
 from typing import Any, TypeAlias
@@ -17,7 +16,7 @@ from rulesc.values import Value, extent
 Law: TypeAlias = Any
 # Work is counted in steps of about 0.1 µs. Storing an outcome costs more than its time, so as to bound memory too.
 OUTCOME_STEPS = 6
-_MANY_OUTCOMES = 100_000
+MANY_OUTCOMES = 100_000
 
 
 class Uncertain:
@@ -158,26 +157,4 @@ def combine(laws: Sequence[Law], function: Callable[..., Law], run: Run) -> Law:
     for values, weight in zip(product(*[dist.weights for dist in dists]), weights, strict=True):
         result = function(*values)
         results[result] = get(result, 0) + weight
-    return mix(results, total, run)
-
-
-def pairwise(left: Law, right: Law, function: Callable[[Value, Value], Value], run: Run) -> Law:
-    """`combine` for the commonest case: two laws that are not lazy, and a function that gives plain values."""
-    if type(left) is not Dist and type(right) is not Dist:
-        return function(left, right)
-    first, second = as_dist(left, run), as_dist(right, run)
-    total, others = first.total * second.total, second.weights.items()
-    size = extent(next(iter(first.weights), 0)) + extent(next(iter(second.weights), 0))
-    run.spend(len(first.weights) * len(others) * (2 + size // 2 + weight_steps(total) ** 2))
-    pairs = len(first.weights) * len(others)
-    if 100 < pairs <= _MANY_OUTCOMES and pairs == total and first.is_exact and second.is_exact:
-        return mix(dict(Counter(starmap(function, product(first.weights, second.weights)))), total, run)
-    results: dict[Value, int] = {}
-    get = results.get
-    for value, weight in first.weights.items():
-        for other, other_weight in others:
-            result = function(value, other)
-            results[result] = get(result, 0) + weight * other_weight
-        if len(results) > _MANY_OUTCOMES:
-            run.spend(OUTCOME_STEPS * len(others))
     return mix(results, total, run)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from fractions import Fraction
+from math import gcd, lcm
 from typing import TypeVar
 
 from rulesc.diagnostics import RulesError, error
@@ -17,8 +17,13 @@ def never_finishes(name: str) -> RulesError:
     return error("endless-recursion", message, hint="give it a case in which it stops, that the dice can always reach")
 
 
-def solve(rows: dict[_T, dict[_T, Fraction]], constants: dict[_T, Fraction], run: Run) -> dict[_T, Fraction] | None:
-    """The x for which each x[i] is constants[i] plus the sum of rows[i][j] × x[j]. Both arguments are used up."""
+def solve(
+    scales: dict[_T, int], rows: dict[_T, dict[_T, int]], constants: dict[_T, int], run: Run
+) -> dict[_T, tuple[int, int]] | None:
+    """The x for which each scales[i] × x[i] is constants[i] plus the sum of rows[i][j] × x[j].
+
+    Each is given as a numerator and a denominator. The arguments are used up.
+    """
     readers: dict[_T, dict[_T, None]] = {unknown: {} for unknown in rows}
     for unknown, row in rows.items():
         for other in row:
@@ -26,23 +31,32 @@ def solve(rows: dict[_T, dict[_T, Fraction]], constants: dict[_T, Fraction], run
     order, eliminated = list(rows)[::-1], set()
     for unknown in order:
         row = rows[unknown]
-        if (escape := 1 - row.pop(unknown, Fraction(0))) <= 0:
+        scales[unknown] = scale = scales[unknown] - row.pop(unknown, 0)
+        if scale <= 0:
             return None
-        for other in row:
-            row[other] /= escape
-        constants[unknown] /= escape
         eliminated.add(unknown)
-        steps = 40 + (escape.denominator.bit_length() >> 6) ** 2
+        steps = 8 + (scale.bit_length() >> 6) ** 2
         for reader in readers[unknown]:
             if reader in eliminated:
                 continue
-            run.spend(steps * (1 + len(row)))
+            run.spend(steps * (3 + len(row) + len(rows[reader])))
             share = rows[reader].pop(unknown)
-            constants[reader] += share * constants[unknown]
+            mixed = {other: factor * scale for other, factor in rows[reader].items()}
             for other, factor in row.items():
-                rows[reader][other] = rows[reader].get(other, 0) + share * factor
+                mixed[other] = mixed.get(other, 0) + share * factor
                 readers[other][reader] = None
+            own_scale, constant = scales[reader] * scale, constants[reader] * scale + share * constants[unknown]
+            common = gcd(own_scale, *mixed.values(), constant)
+            rows[reader] = {other: factor // common for other, factor in mixed.items()} if common > 1 else mixed
+            scales[reader], constants[reader] = own_scale // common, constant // common
+    found: dict[_T, tuple[int, int]] = {}
     for unknown in reversed(order):
-        run.spend(len(rows[unknown]) * (40 + (constants[unknown].denominator.bit_length() >> 6) ** 2))
-        constants[unknown] += sum([factor * constants[other] for other, factor in rows[unknown].items()])
-    return constants
+        row = rows[unknown]
+        bottom = lcm(*[found[other][1] for other in row])
+        run.spend((1 + len(row)) * (10 + (bottom.bit_length() >> 6) ** 2))
+        top = constants[unknown] * bottom
+        for other, factor in row.items():
+            top += factor * found[other][0] * (bottom // found[other][1])
+        common = gcd(top, bottom := bottom * scales[unknown])
+        found[unknown] = top // common, bottom // common
+    return found

@@ -1,362 +1,351 @@
-"""Compiles the IR to closures that give laws. Whatever holds no dice is left to the roller's closures."""
+"""Compiles the IR to Python functions that give laws. A roll that is named becomes a loop over its outcomes."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
-from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
-from rulesc.diagnostics import RulesError
-from rulesc.exact import pools
-from rulesc.exact.laws import (
-    OUTCOME_STEPS,
-    Dist,
-    Law,
-    Lazy,
-    bind,
-    combine,
-    listed,
-    mix,
-    weight_steps,
-)
+from rulesc.exact import actions, pools, tallies
+from rulesc.exact.counters import counts_rounds, steering_of
+from rulesc.exact.formulas import Formulas, Needs, guarded
 from rulesc.exact.opposed import Opposed
-from rulesc.exact.pairing import paired
 from rulesc.exact.readings import Read, Spec, Unordered
 from rulesc.exact.shortcuts import shortcut
 from rulesc.exact.simplify import simplify
-from rulesc.exact.tails import ends_in_calls, without_counts
-from rulesc.exact.thresholds import cuts_of, merged
+from rulesc.exact.tails import Jump, ends_in_calls, only_returns_calls, with_jumps, without_counts
+from rulesc.exact.thresholds import Compared, merged, with_edges
+from rulesc.exact.writer import as_tuple
 from rulesc.ir import effects, nodes
-from rulesc.ir.dice import checked
-from rulesc.ir.graph import facts, is_random, mentioned
-from rulesc.ir.nodes import Const, Function, Local, Node, lift
-from rulesc.roller.closures import Closure, Code, Frame, Slots, compile_all, compile_node, steps_of, switching
-from rulesc.values import Unrolled, Value
+from rulesc.ir.graph import facts, is_random
+from rulesc.ir.nodes import Apply, Const, Function, Let, Local, Node, Switch, Var, is_operation, lift
+from rulesc.roller.closures import Closure, Code, steps_of
 
+_T = TypeVar("_T")
 _PLANS_KEPT = 64
-_FEW_OUTCOMES = 8
+# Python's compiler limits how deep blocks may nest.
+_DEEPEST_INDENT = 19
+_NODES_A_STEP = 4
 
 
-def plan_of(function: Function, modifiers: effects.Modifiers, circle: frozenset[Function] | None = None) -> Code | None:
-    """A function compiled under some modifiers.
+class Plan(NamedTuple):
+    code: Code
+    needs: Needs
 
-    Given its `circle`, a call within that is not made, but stands as an outcome. There is then no plan unless each
-    such call is the last thing done, but for adding a number or applying `not`.
+
+class Step(NamedTuple):
+    """One step of a chain. Its body takes a tally and a weight before the arguments, and adds to that tally.
+
+    A call within the circle is not made, but stands as a result.
     """
-    plans, key = function.plans, (modifiers, circle) if circle else modifiers
+
+    body: Closure
+    steps: int
+    needs: Needs
+    is_by_rounds: bool
+    steering: list[int]
+
+
+def _kept(function: Function, key: Any, make: Callable[[], _T]) -> _T:
+    plans = function.plans
     if plans is None or key not in plans:
         if plans is None or len(plans) > _PLANS_KEPT:
             function.plans = plans = {}
-        target = effects.variant(function, modifiers)
-        body, plan = simplify(target.body, modifiers), None
-        if circle is None or ends_in_calls(body, circle):
-            if circle and len(circle) == 1 and not target.effects:
-                body = without_counts(target, body)
-            compiler = _Compiler(Slots.starting(target.parameters), circle or frozenset())
-            closure = compiler.law(body)
-            plan = (closure, [None] * (len(compiler.slots) - len(target.parameters)), 30 + steps_of(body))
-        plans[key] = plan
-    found: Code | None = plans[key]
+        plans[key] = make()
+    found: _T = plans[key]
     return found
 
 
-def _keeping(key: Any, run: Any, compute: Callable[[], Law]) -> Law:
-    """Works a law out, and keeps it unless it rests on a guess about recursion."""
-    guesses = run.guesses
-    law = compute()
-    if guesses == run.guesses:
-        run.spend(OUTCOME_STEPS)
-        run.memo[key] = law
-    return law
+def plan_of(function: Function, modifiers: effects.Modifiers) -> Plan:
+    """A function compiled under some modifiers."""
+
+    def make() -> Plan:
+        target = effects.variant(function, modifiers)
+        body, needs = simplify(target.body, modifiers), Needs(modifiers, [])
+        return Plan((_giving_law(target.parameters, body, needs), [], 10 + steps_of(body) // _NODES_A_STEP), needs)
+
+    return _kept(function, modifiers, make)
 
 
-class _Compiler:
-    def __init__(self, slots: Slots, circle: frozenset[Function]) -> None:
-        self.slots = slots
-        self.circle = circle
+def step_of(function: Function, modifiers: effects.Modifiers) -> Step | None:
+    """There is none unless each call within the circle is the last thing done, but for adding a number or `not`."""
 
-    def holds_law(self, node: Node) -> bool:
-        return is_random(node) or (bool(self.circle) and not self.circle.isdisjoint(mentioned([node])))
+    def make() -> Step | None:
+        target, circle = effects.variant(function, modifiers), facts(function).circle
+        if not ends_in_calls(body := simplify(target.body, modifiers), circle):
+            return None
+        is_by_rounds = counts_rounds(function)
+        if len(circle) == 1 and not target.effects:
+            body = without_counts(target, body)
+        if is_by_rounds and not only_returns_calls(body, circle):
+            # Working back from the last round adds whole laws at a time.
+            return None
+        tally, weight, needs = Local(), Local(), Needs(modifiers, [])
+        plan = _Plan([tally, weight, *[Local()] * is_by_rounds, *target.parameters], needs)
+        plan.varying = frozenset(target.parameters)
+        pour = _Pour(plan.variable(tally), f"{plan.variable(tally)}[1]", "1", plan.variable(weight), [])
+        plan.put(with_jumps(body, circle, is_by_rounds), pour)
+        return Step(plan.compiled(), 5 + steps_of(body) // _NODES_A_STEP, needs, is_by_rounds, steering_of(function))
 
-    def law(self, node: Node) -> Closure:
-        if not self.holds_law(node):
-            return compile_node(node, self.slots)
-        return _COMPILERS[type(node)](self, node)
-
-    def part(self, node: Node, parent: Node) -> Closure:
-        """A part that reads fewer variables than the node around it is met again with the same ones, so it is kept."""
-        closure = self.law(node)
-        is_state = type(node) is nodes.Call and node.function in self.circle
-        if is_state or not is_random(node) or len(node.free) >= len(parent.free) + len(parent.locals):
-            return closure
-        values = itemgetter(*[self.slots[local] for local in node.free]) if node.free else None
-
-        def recalled(frame: Frame) -> Law:
-            key = (closure, values(frame)) if values else closure
-            law = frame[0].memo.get(key)
-            return _keeping(key, frame[0], lambda: closure(frame)) if law is None else law
-
-        return recalled
-
-    def parts(self, node: Node) -> list[Closure]:
-        return [self.part(part, node) for part in node.parts]
-
-    def over(self, node: Node, function: Callable[..., Law]) -> Closure:
-        """Applies `function(run, *values)` to each combination of the values of a node's parts."""
-        parts, span = self.parts(node), node.span
-
-        def evaluate(frame: Frame) -> Law:
-            run = frame[0]
-            try:
-                return combine([part(frame) for part in parts], partial(function, run), run)
-            except RulesError as fault:
-                raise fault.at(span) from None
-
-        return evaluate
+    return _kept(function, (Step, modifiers), make)
 
 
-def _apply(compiler: _Compiler, node: nodes.Apply) -> Closure:
-    parts, span, compute = compiler.parts(node), node.span, shortcut(node)
-    if node.operation.name == "not" and compiler.circle:
-        operand = parts[0]
-
-        def negate(frame: Frame) -> Law:
-            law = operand(frame)
-            return bind(law, _opposite, frame[0]) if type(law) is Dist else _opposite(law)
-
-        return negate
-
-    def evaluate(frame: Frame) -> Law:
-        try:
-            return compute([part(frame) for part in parts], frame[0])
-        except RulesError as fault:
-            raise fault.at(span) from None
-
-    return evaluate
+def _giving_law(parameters: Sequence[Local], body: Node, needs: Needs) -> Closure:
+    plan = _Plan(parameters, needs)
+    plan.line(f"return {plan.law(body)}")
+    return plan.compiled()
 
 
-def _opposite(value: Value) -> Value:
-    """`not`, of a truth value or of a call that is not yet made."""
-    return not value if type(value) is bool else value.opposite or value.make_opposite()
+class _Pour(NamedTuple):
+    """The names of a tally, of the weights in it that results go to, of their denominator and of a result's weight."""
+
+    tally: str
+    results: str
+    total: str
+    weight: str
+    later: list[tallies.Later]
 
 
-def _read(compiler: _Compiler, node: Read) -> Closure:
-    if (
-        list(node.specs) == [Spec("sum")]
-        and type(node.parts[0]) is nodes.Roll
-        and not is_random(node.parts[0].parts[0])
-    ):
-        throw = compile_node(node.parts[0].parts[0], compiler.slots)
-        return lambda frame: pools.thrown_total(throw(frame), frame[0])
-    source, slot = compiler.part(node.parts[0], node), compiler.slots[node.locals[0]]
-    if list(node.specs) == [Spec("sum")]:
-        return lambda frame: pools.total(source(frame), frame[0])
-    rest = iter(node.parts[1:])
-    compiled = [
-        (
-            spec,
-            compile_all([next(rest) for _ in spec.counts], compiler.slots),
-            compile_node(next(rest), compiler.slots) if spec.score else None,
-        )
-        for spec in node.specs
-    ]
-
-    def evaluate(frame: Frame) -> Law:
-        def scoring(score: Closure, is_picked: bool) -> Callable[[Value], Value]:
-            def of(face: Value) -> Value:
-                frame[slot] = face
-                return score(frame) if is_picked else int(score(frame))
-
-            return of
-
-        readings, failed = [], {}
-        for position, (spec, counts, score) in enumerate(compiled):
-            try:
-                selections = checked(tuple(zip(spec.modes, counts(frame), strict=True)))
-                scored = score and scoring(score, spec.kind in ("max", "min"))
-                readings.append(pools.Reading(spec.kind, selections, scored, spec.picks_one, spec.cap, spec.faces))
-            except RulesError as fault:
-                failed[position] = pools.Failed(fault)
-                readings.append(pools.Reading(score=lambda face: 0))
-        law = pools.read(source(frame), readings, frame[0])
-        if failed and len(readings) == 1:
-            return combine([law], lambda _: failed[0], frame[0])
-        return (
-            combine([law], lambda values: tuple([failed.get(*each) for each in enumerate(values)]), frame[0])
-            if failed
-            else law
-        )
-
-    return evaluate
+_Target = str | _Pour
+"""A variable that is given a law, or the place where the law is counted as a result."""
 
 
-def _opposed(compiler: _Compiler, node: Opposed) -> Closure:
-    slot = compiler.slots[node.locals[0]]
-    first, second, places, score, plainly = map(compiler.law, node.parts)
+class _Plan(Formulas):
+    def __init__(self, parameters: Sequence[Local], needs: Needs) -> None:
+        super().__init__(parameters, needs)
+        self.varying = frozenset(parameters)
+        """The variables that tell one visit to this place from another."""
 
-    def evaluate(frame: Frame) -> Law:
-        def scored(value: Value) -> Value:
-            frame[slot] = value
-            return score(frame)
+    @contextmanager
+    def _varying(self, variables: frozenset[Local]) -> Iterator[None]:
+        outer, self.varying = self.varying, variables
+        yield
+        self.varying = outer
 
-        law = paired(node.kind, [first(frame), second(frame)], places(frame), scored, frame[0])
-        if law is None:
-            return plainly(frame)
-        return combine([law], node.finish.function, frame[0]) if node.finish else law
+    def law(self, node: Node) -> str:
+        if not is_random(node):
+            return self.formula(node)
+        self.put(node, name := self.temporary())
+        return name
 
-    return evaluate
+    def laws(self, parts: Sequence[Node]) -> str:
+        return f"[{', '.join(map(self.law, parts))}]"
+
+    def give(self, text: str, target: _Target) -> None:
+        if isinstance(target, str):
+            self.line(f"{target} = {text}")
+        else:
+            self.line(f"result = {text}")
+            self.line(f"{target.results}[result] = {target.results}.get(result, 0) + {target.weight}")
+
+    def put(self, node: Node, target: _Target) -> None:
+        is_plain = type(node) in (Let, Switch) and not is_random(node.parts[0])
+        if self.indent >= _DEEPEST_INDENT and is_random(node):
+            self.give(self.calling(_giving_law(self.in_order(node.free), node, self.needs), node), target)
+        elif not is_random(node) and not (is_plain and self.indent < _DEEPEST_INDENT and _ends_in_record(node)):
+            self._put_value(node, target)
+        elif is_plain or node.free >= self.varying:
+            _WRITERS[type(node)](self, node, target)
+        else:
+            self._recall([], node.free, target, lambda name: self.put(node, name))
+
+    def _put_value(self, node: Node, target: _Target) -> None:
+        if isinstance(target, _Pour) and type(node) is Apply and node.operation.name == "record":
+            target.later.append(later := tallies.Later(guarded(node.operation, node.span)))
+            self.give(self.formulas([Const(later), *node.parts]), target)
+        else:
+            self.give(self.formula(node), target)
+
+    def _recall(self, laws: list[str], read: frozenset[Local], target: _Target, write: Callable[[str], None]) -> None:
+        """A part that leaves some variables unread is met again with the same ones, so its law is kept."""
+        name, key, guesses = self.temporary(), self.temporary(), self.temporary()
+        values = [self.given(object()), *laws, *map(self.variable, self.in_order(read))]
+        self.line(f"{name} = run.memo.get({key} := {as_tuple(values) if len(values) > 1 else values[0]})")
+        with self.block(f"if {name} is None"), self._varying(read):
+            self.line(f"{guesses} = run.guesses")
+            write(name)
+            self.line(f"run.keep({key}, {name}, {guesses})")
+        self.give(name, target)
+
+    def _loop(self, local: Local, law: str, body: Node, target: _Target, is_varying: bool = True) -> None:
+        if isinstance(target, str):
+            self.line(f"{(tally := self.temporary())} = {{}}")
+            self._loop(local, law, body, pour := _Pour(tally, "", "1", "", []), is_varying)
+            self.line(f"{target} = {self.given(tallies.settled)}(run, {tally}, {bool(pour.later)})")
+            return
+        outcomes, total, results, weight = (self.temporary() for _ in range(4))
+        steps = self.given(2 + steps_of(body) // _NODES_A_STEP)
+        entry = f"{self.given(tallies.enter)}(run, {target.tally}, {target.total}, {law}, {steps})"
+        self.line(f"{outcomes}, {total}, {results} = {entry}")
+        varying = self.varying | {local} if is_varying else self.varying
+        with self.block(f"for {self.variable(local)}, {weight} in {outcomes}"), self._varying(varying):
+            if target.weight:
+                self.line(f"{weight} *= {target.weight}")
+            self.put(body, target._replace(results=results, total=total, weight=weight))
+
+    def _over(self, local: Local, value: Node, law: str, body: Node, target: _Target, is_varying: bool = True) -> None:
+        """Many cells of a sweep give one and the same law to a variable, and then the same result."""
+        if isinstance(target, str) and not value.free <= body.free and type(value) is not Read:
+            loop = partial(self._loop, local, law, body, is_varying=is_varying)
+            self._recall([law], body.free - {local}, target, loop)
+        else:
+            self._loop(local, law, body, target, is_varying)
+
+    def _put_let(self, node: Let, target: _Target) -> None:
+        count = next((position for position, value in enumerate(node.parts[:-1]) if is_random(value)), len(node.locals))
+        if count:
+            for local, value in node.bindings[:count]:
+                self.line(f"{self.variable(local)} = {self.formula(value)}")
+            self.put(nodes.let(node.bindings[count:], node.parts[-1]), target)
+            return
+        (local, value), *others = node.bindings
+        body = nodes.let(others, node.parts[-1])
+        if compared := with_edges(local, value, body):
+            self.put(compared, target)
+        else:
+            self._over(local, value, self.law(value), body, target)
+
+    def _put_compared(self, node: Compared, target: _Target) -> None:
+        value, cuts, body = node.parts
+        self.line(f"{(law := self.temporary())} = {self.given(merged)}(run, {self.law(value)}, {self.formula(cuts)})")
+        self._loop(node.locals[0], law, body, target)
+
+    def _put_switch(self, node: Switch, target: _Target) -> None:
+        selector, *branches = node.parts
+        if is_random(selector) and not any(map(is_random, branches)):
+            self._over_parts(node, target)
+        elif is_random(selector):
+            # Each branch is taken once, so which one it is tells no two visits apart.
+            chosen = node.rebuilt([Var(position := Local()), *branches])
+            self._over(position, selector, self.law(selector), chosen, target, is_varying=False)
+        else:
+            self.line(f"{(name := self.temporary())} = {self.formula(selector)}")
+            self._branches(name, branches, 0, target)
+
+    def _branches(self, position: str, branches: Sequence[Node], first: int, target: _Target) -> None:
+        if len(branches) == 1:
+            self.put(branches[0], target)
+            return
+        half = len(branches) // 2
+        with self.block(f"if {position} >= {first + half}" if first + half > 1 else f"if {position}"):
+            self._branches(position, branches[half:], first + half, target)
+        with self.block("else"):
+            self._branches(position, branches[:half], first, target)
+
+    def _with_rolls_named(self, node: Node) -> tuple[list[tuple[Local, Node]], Node]:
+        """A node's random parts as variables. A lone one is opened up as far as it is only worked on value by value."""
+        random = [part for part in node.parts if is_random(part)]
+        if (
+            len(random) == 1
+            and _works_by_value(part := random[0])
+            and part.free >= self.varying
+            and not (type(part) is Apply and part.operation.can_fail)
+        ):
+            bindings, inner = self._with_rolls_named(part)
+            return bindings, node.rebuilt([inner if each is part else each for each in node.parts])
+        names = [Local() if is_random(part) else None for part in node.parts]
+        pairs = list(zip(names, node.parts, strict=True))
+        return [(name, part) for name, part in pairs if name], node.rebuilt([Var(n) if n else p for n, p in pairs])
+
+    def _over_parts(self, node: Node, target: _Target) -> None:
+        self._put_let(Let(*self._with_rolls_named(node)), target)
+
+    def _put_apply(self, node: Apply, target: _Target) -> None:
+        compute = shortcut(node)
+        if compute is None or (isinstance(target, _Pour) and _works_by_value(node)):
+            self._over_parts(node, target)
+        else:
+            self.give(f"{self.given(actions.placed(compute, node.span))}({self.laws(node.parts)}, run)", target)
+
+    def _put_read(self, node: Read, target: _Target) -> None:
+        source, *others = node.parts
+        if list(node.specs) != [Spec("sum")]:
+            law, rest, face = self.law(source), iter(others), self.variable(node.locals[0])
+            given = [
+                f"({self.formulas([next(rest) for _ in spec.counts])}, {self._score(face, spec, rest)})"
+                for spec in node.specs
+            ]
+            self.give(f"{self.given(actions.read)}(run, {law}, {self.given(node.specs)}, {as_tuple(given)})", target)
+        elif type(source) is nodes.Roll and not is_random(source.parts[0]):
+            self.give(f"{self.given(pools.thrown_total)}({self.formula(source.parts[0])}, run)", target)
+        else:
+            self.give(f"{self.given(pools.total)}({self.law(source)}, run)", target)
+
+    def _score(self, face: str, spec: Spec, rest: Iterator[Node]) -> str:
+        # The sign turns a truth value into a number.
+        sign = "" if spec.kind in ("max", "min") else "+"
+        return f"lambda {face}: {sign}{self.formula(next(rest))}" if spec.score else "None"
+
+    def _put_opposed(self, node: Opposed, target: _Target) -> None:
+        first, second, places, score, plainly = node.parts
+        scoring = f"lambda {self.variable(node.locals[0])}: {self.formula(score)}"
+        given = f"{self.given(node)}, {self.laws([first, second])}, {self.formula(places)}, {scoring}"
+        self.line(f"{(law := self.temporary())} = {self.given(actions.opposed)}(run, {given})")
+        with self.block(f"if {law} is None"):
+            self.put(plainly, law)
+        self.give(law, target)
+
+    def _put_each(self, node: nodes.Each, target: _Target) -> None:
+        (local,), (source, body) = node.locals, node.parts
+        law, item = self.law(source), self.temporary()
+        with self.block(f"def {item}({self.variable(local)})"), self._varying(self.varying | {local}):
+            self.line(f"return {self.law(body)}")
+        loop = actions.Loop(type(node) is Unordered, local in body.free, 3 + steps_of(body) // _NODES_A_STEP, node.span)
+        self.give(f"{self.given(loop.over)}(run, {law}, {item})", target)
+
+    def _put_leaf(self, node: Node, target: _Target) -> None:
+        """A node that throws dice or makes a call, once its parts are known."""
+        if any(map(is_random, node.parts)):
+            self._over_parts(node, target)
+        elif type(node) is nodes.Call:
+            self.give(self.call(node), target)
+        elif type(node) is nodes.Roll:
+            self.give(f"{self.given(pools.thrown)}({self.formula(node.parts[0])}, run)", target)
+        else:
+            self.line(f"dice = {self.formula(node.parts[0])}")
+            self.give("run.call(dice.function, dice.captured)", target)
+
+    def _put_under(self, node: nodes.Under, target: _Target) -> None:
+        modifiers, body = node.parts
+        if is_random(modifiers):
+            self._put_let(Let([(local := Local(), modifiers)], node.rebuilt([Var(local), body])), target)
+            return
+        function, captured = lift(body)
+        facts(function)
+        if type(modifiers) is Const:
+            self.needs.found.append((function, effects.combine(self.needs.modifiers, modifiers.value, node.only)))
+        given = f"{self.given(function)}, {self.formula(modifiers)}, {node.only}, {self.formulas(captured)}"
+        self.give(f"{self.given(actions.under)}(run, {given})", target)
 
 
-def _switch(compiler: _Compiler, node: nodes.Switch) -> Closure:
-    choice, branches = node.parts[0], [compiler.part(part, node) for part in node.parts[1:]]
-    if not is_random(choice):
-        return switching(choice, node.parts[1:], branches, compiler.slots)
-    # A `match` picks its arm straight from each outcome of its subject.
-    is_match = nodes.is_operation(choice, "arm") and not any(map(is_random, choice.parts[1:]))
-    subject, outcome = choice.parts[0] if is_match else choice, Local()
-    position: Node = choice.rebuilt([nodes.Var(outcome), *choice.parts[1:]]) if is_match else nodes.Var(outcome)
-    selector, slot = compiler.part(subject, node), compiler.slots[outcome]
-    take = switching(position, node.parts[1:], branches, compiler.slots)
-    read = frozenset().union(position.free, *[part.free for part in node.parts[1:]]) - {outcome}
-    values = compile_all([nodes.Var(local) for local in read], compiler.slots)
-    is_shared = not node.free <= read
-
-    def evaluate(frame: Frame) -> Law:
-        def branch(value: Value) -> Law:
-            frame[slot] = value
-            return take(frame)
-
-        run = frame[0]
-        law = listed(selector(frame), run)
-        if type(law) is not Dist:
-            return branch(law)
-        if not is_shared or len(law.weights) > _FEW_OUTCOMES:
-            return bind(law, branch, run)
-        # Many cells of a sweep have the same chance of each branch, and then the same result.
-        key = (evaluate, values(frame), law.total, *law.weights.items())
-        return run.memo.get(key) or _keeping(key, run, lambda: bind(law, branch, run))
-
-    return evaluate
+def _ends_in_record(node: Node) -> bool:
+    if type(node) is Switch:
+        return any(map(_ends_in_record, node.parts[1:]))
+    return _ends_in_record(node.parts[-1]) if type(node) is Let else is_operation(node, "record")
 
 
-def _let(compiler: _Compiler, node: nodes.Let) -> Closure:
-    if len(node.locals) > 1:
-        first, *rest = node.bindings
-        return _let(compiler, nodes.Let([first], nodes.Let(rest, node.parts[-1])))
-    slot, steps = compiler.slots[node.locals[0]], 2 + steps_of(node.parts[1]) // 2
-    value, body = compiler.parts(node)
-
-    def over(dist: Dist, frame: Frame) -> Law:
-        run = frame[0]
-        run.spend(len(dist.weights) * (steps + weight_steps(dist.total)))
-        results: dict[Law, int] = {}
-        get = results.get
-        for frame[slot], weight in dist.weights.items():
-            result = body(frame)
-            results[result] = get(result, 0) + weight
-        run.spend(2 * len(results))
-        return mix(results, dist.total, run)
-
-    cuts, others = cuts_of(node.locals[0], node.parts[1]) or ([], set())
-    inputs = compile_all([*cuts, *map(nodes.Var, others)], compiler.slots)
-
-    def evaluate(frame: Frame) -> Law:
-        law, run = value(frame), frame[0]
-        if type(law) is not Dist:
-            if not isinstance(law, Lazy):
-                frame[slot] = law
-                return body(frame)
-            law = law.listed(run)
-        if not cuts or not law.is_ordered:
-            return over(law, frame)
-        # A bonus of 1 against 11 is a bonus of 2 against 12.
-        key = (over, law, inputs(frame))
-        return run.memo.get(key) or _keeping(key, run, lambda: over(merged(law, key[2][: len(cuts)], run), frame))
-
-    return evaluate
+def _works_by_value(node: Node) -> bool:
+    """Whether there is no better way to a node's law than through each combination of its parts' outcomes."""
+    if type(node) is not Apply:
+        return type(node) is Jump
+    return shortcut(node) is None or (is_operation(node, "add") and sum(map(is_random, node.parts)) == 1)
 
 
-def _each(compiler: _Compiler, node: nodes.Each) -> Closure:
-    slot, steps, span = compiler.slots[node.locals[0]], 3 + steps_of(node.parts[1]), node.span
-    source, body = compiler.parts(node)
-
-    def evaluate(frame: Frame) -> Law:
-        def over(items: Value) -> Law:
-            frame[0].spend(steps * len(items))
-            return pools.series([body(frame) for frame[slot] in items])
-
-        def item(face: Value) -> Law:
-            frame[slot] = face
-            return listed(body(frame), frame[0])
-
-        try:
-            law = source(frame)
-            if type(node) is Unordered and type(law) is pools.Bag and (dice := law.plain_dice()):
-                frame[0].spend(sum([number + steps * len(die.weights) for die, number in dice]))
-                return pools.series([each for die, number in dice for each in [bind(die, item, frame[0])] * number])
-            return combine([law], over, frame[0])
-        except RulesError as fault:
-            raise fault.at(span) from None
-
-    return evaluate
-
-
-def _call(compiler: _Compiler, node: nodes.Call) -> Closure:
-    function, span = node.function, node.span
-    if function in compiler.circle and not any(map(is_random, node.parts)):
-        values = compile_all(node.parts, compiler.slots)
-        return lambda frame: frame[0].states[function][values(frame)]
-    if function in compiler.circle:
-        return compiler.over(node, lambda run, *arguments: run.states[function][arguments])
-    if any(map(is_random, node.parts)):
-        return compiler.over(node, lambda run, *arguments: run.call(function, arguments))
-    arguments = compile_all(node.parts, compiler.slots)
-
-    def evaluate(frame: Frame) -> Law:
-        try:
-            return frame[0].call(function, arguments(frame))
-        except RulesError as fault:
-            raise fault.at(span) from None
-
-    return evaluate
-
-
-def _roll(compiler: _Compiler, node: nodes.Roll) -> Closure:
-    if type(throw := node.parts[0]) is not Const:
-        return compiler.over(node, lambda run, each: pools.thrown(each, run))
-    value = throw.value
-    return lambda frame: pools.thrown(value, frame[0])
-
-
-def _under(compiler: _Compiler, node: nodes.Under) -> Closure:
-    function, captured = lift(node.parts[1])
-    facts(function)
-
-    def evaluate(run: Any, modifiers: effects.Modifiers, *arguments: Value) -> Law:
-        outer = run.modifiers
-        run.modifiers = effects.combine(outer, modifiers, node.only)
-        try:
-            return run.call(function, arguments)
-        finally:
-            run.modifiers = outer
-
-    return compiler.over(node.rebuilt([node.parts[0], *captured]), evaluate)
-
-
-_COMPILERS: dict[type[Node], Callable[[_Compiler, Any], Closure]] = {
-    nodes.Apply: _apply,
-    Read: _read,
-    Opposed: _opposed,
-    nodes.Switch: _switch,
-    nodes.Let: _let,
-    nodes.Each: _each,
-    Unordered: _each,
-    nodes.Call: _call,
-    nodes.Roll: _roll,
-    nodes.Under: _under,
-    nodes.Force: lambda compiler, node: compiler.over(node, lambda run, dice: run.call(dice.function, dice.captured)),
-    nodes.Quote: lambda compiler, node: compiler.over(
-        node, lambda run, *values: Unrolled(node.wording, node.function, values)
-    ),
+_WRITERS: dict[type[Node], Callable[[_Plan, Any, _Target], None]] = {
+    Apply: _Plan._put_apply,
+    Read: _Plan._put_read,
+    Opposed: _Plan._put_opposed,
+    Switch: _Plan._put_switch,
+    Let: _Plan._put_let,
+    Compared: _Plan._put_compared,
+    nodes.Each: _Plan._put_each,
+    Unordered: _Plan._put_each,
+    nodes.Call: _Plan._put_leaf,
+    nodes.Roll: _Plan._put_leaf,
+    nodes.Force: _Plan._put_leaf,
+    nodes.Quote: _Plan._over_parts,
+    nodes.Ask: _Plan._over_parts,
+    Jump: _Plan._over_parts,
+    nodes.Under: _Plan._put_under,
 }

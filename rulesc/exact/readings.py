@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rulesc.diagnostics import RulesError
 from rulesc.exact.pools import Failed
-from rulesc.exact.terms import item_of
+from rulesc.exact.terms import SUBTRACT, item_of
 from rulesc.ir import operations
 from rulesc.ir.builtins import OPERATORS
 from rulesc.ir.graph import can_fail, is_random, sees_modifiers
@@ -33,7 +33,6 @@ from rulesc.values import SKIPPED, Value
 
 _EQUAL = OPERATORS["=="].signatures[-1].operation
 _IN_RANGE = OPERATORS["in"].signatures[0].operation
-_SUBTRACT = OPERATORS["-"].signatures[0].operation
 _NOT = OPERATORS["not"].signatures[0].operation
 _ONE, _ZERO = Const(1), Const(0)
 
@@ -141,7 +140,7 @@ def recognise(node: Node, face: Local) -> Match | None:
     if name in _SHAPES:
         return Match(source, spec._replace(kind=_SHAPES[name]))
     if name == "nth":
-        spec = spec.selecting("dh", apply(_SUBTRACT, [parts[0], _ONE]))
+        spec = spec.selecting("dh", apply(SUBTRACT, [parts[0], _ONE]))
     return Match(source, spec.selecting(_PICKS[name], _ONE)._replace(kind="sum", picks_one=True))
 
 
@@ -245,7 +244,9 @@ def _picking(position: int | None, can_fail: bool) -> Operation:
             raise RulesError(*value.fault.diagnostics)
         return value
 
-    return Operation("reading", pick if can_fail or position is None else itemgetter(position), can_fail)
+    if can_fail or position is None:
+        return Operation("reading", pick, can_fail)
+    return Operation("item", itemgetter(position), detail=position)
 
 
 def use(readings: Node, match: Match, at: Node, position: int | None = None) -> Node:
@@ -302,6 +303,6 @@ def _unwrapped(node: Node, taken: Local) -> Node:
     """A lone reading is not wrapped in a tuple."""
     if taken not in node.free:
         return node
-    if type(node) is Apply and node.operation.name == "reading" and type(node.parts[0]) is Var:
+    if type(node) is Apply and node.operation.name in ("reading", "item") and type(node.parts[0]) is Var:
         return Apply(_picking(None, True), node.parts, node.span) if node.operation.can_fail else node.parts[0]
     return node.rebuilt([_unwrapped(part, taken) for part in node.parts])

@@ -8,8 +8,8 @@ from functools import reduce
 from typing import NamedTuple
 
 from rulesc.exact.readings import recognise
-from rulesc.exact.stages import TUPLE, Bindings
-from rulesc.exact.terms import is_plain_list, is_whole_sum, item_of, terms_of
+from rulesc.exact.stages import Bindings
+from rulesc.exact.terms import TUPLE, is_plain_list, is_whole_sum, item_of, terms_of
 from rulesc.ir import operations
 from rulesc.ir.graph import can_fail, is_random
 from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Operation, Under, Var, is_operation, let, substitute

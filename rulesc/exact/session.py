@@ -3,22 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
+from rulesc.diagnostics import RulesError
 from rulesc.exact.budget import Budget
-from rulesc.exact.chains import NotAChain, solve_chain
-from rulesc.exact.fixpoint import Solver
+from rulesc.exact.chains import solve_chain
+from rulesc.exact.fixpoint import Descent, NoEndInSight, Solver
 from rulesc.exact.laws import Dist, Law, as_dist
 from rulesc.exact.linear import never_finishes
-from rulesc.exact.plans import plan_of
-from rulesc.ir.graph import components, facts, mentioned
+from rulesc.exact.plans import plan_of, step_of
+from rulesc.exact.rounds import by_rounds
+from rulesc.exact.states import NotAChain
+from rulesc.ir.effects import Modifiers, variant
+from rulesc.ir.graph import facts
 from rulesc.ir.nodes import Function
-from rulesc.roller.closures import invoke, run_code
+from rulesc.roller.closures import code_of, invoke, run_code
+from rulesc.source import NOWHERE, Span
 from rulesc.values import Value
 
 # Less than one part in this many of the probability is ever left uncounted.
 PROMISED_PRECISION = 10**12
 _REFINEMENTS = 4
+_MOST_PREPARED = 1_000
 
 
 class Session(Budget):
@@ -27,36 +34,35 @@ class Session(Budget):
     remembered = 0
     """The work of earlier questions that `memo` still holds."""
 
-    def call(self, function: Function, arguments: tuple[Value, ...]) -> Law:
+    def call(self, function: Function, arguments: tuple[Value, ...], span: Span = NOWHERE) -> Law:
         key = (function, self.modifiers, arguments)
         law = self.memo.get(key)
         if law is None:
             guesses, known = self.guesses, function.facts or facts(function)
-            if not known.is_random:
-                law = invoke(self, function, arguments)
-            elif known.circle:
-                law = self._recurse(function, arguments)
-            else:
-                law = self.evaluate(function, arguments)
+            try:
+                if not known.is_random:
+                    law = invoke(self, function, arguments)
+                elif known.circle:
+                    law = self._recurse(function, arguments)
+                else:
+                    law = self.evaluate(function, arguments)
+            except RulesError as fault:
+                raise fault.at(span) from None
             if guesses == self.guesses:
                 self.memo[key] = law
         return law
 
     def evaluate(self, function: Function, arguments: Sequence[Value]) -> Law:
-        plan = plan_of(function, self.modifiers)
-        assert plan
-        return run_code(plan, arguments, self)
+        plan = (function.plans and function.plans.get(self.modifiers)) or plan_of(function, self.modifiers)
+        return run_code(plan.code, arguments, self)
 
     def _recurse(self, function: Function, arguments: tuple[Value, ...]) -> Law:
         circle, key = facts(function).circle, (function, self.modifiers, arguments)
         if solver := self.solvers.get(circle):
             return solver.answer(key)
-        is_alone, guesses = not self.solvers, self.guesses
-        if is_alone:
-            try:
-                return solve_chain(function, arguments, self)
-            except NotAChain:
-                pass
+        is_alone, guesses = Solver not in map(type, self.solvers.values()), self.guesses
+        if is_alone and (dist := self._without_guesses(function, arguments)):
+            return dist
         solver = self.solvers[circle] = Solver(self)
         try:
             dist = solver.solve(key)
@@ -66,6 +72,21 @@ class Session(Budget):
             self.guesses = guesses
             self.memo.update(solver.solved)
         return dist
+
+    def _without_guesses(self, function: Function, arguments: tuple[Value, ...]) -> Dist | None:
+        if step := step_of(function, self.modifiers):
+            with suppress(NotAChain):
+                return by_rounds(step, arguments, self) if step.is_by_rounds else solve_chain(function, arguments, self)
+        circle = facts(function).circle
+        descent = self.solvers[circle] = Descent(self)
+        try:
+            return descent.answer((function, self.modifiers, arguments))
+        except NoEndInSight as reason:
+            if reason.args[0] is not descent:
+                raise
+            return None
+        finally:
+            del self.solvers[circle]
 
     def measure(self, function: Function, arguments: Sequence[Value]) -> Dist:
         """The distribution of a call, with endless tails cut finely enough to keep the promise."""
@@ -85,7 +106,13 @@ class Session(Budget):
 
 def prepare(function: Function) -> None:
     """Compile a function and all that it calls, ahead of the first question."""
-    for group in components([function], lambda each: mentioned([each.body])):
-        for each in group:
-            if facts(each).is_random:
-                plan_of(each, (), facts(each).circle or None)
+    needs: list[tuple[Function, Modifiers]] = [(function, ())]
+    met = set(needs)
+    for each, modifiers in needs:
+        if not facts(each).is_random:
+            target = variant(each, modifiers)
+            _ = target.code or code_of(target)
+        elif len(needs) < _MOST_PREPARED:
+            plan = (facts(each).circle and step_of(each, modifiers)) or plan_of(each, modifiers)
+            needs += [need for need in dict.fromkeys(plan.needs.found) if need not in met]
+            met.update(plan.needs.found)

@@ -8,10 +8,11 @@ from fractions import Fraction
 from typing import Any
 
 from rulesc.exact import pools, sums
-from rulesc.exact.laws import Dist, Law, Mixture, as_dist, bind, combine, listed, pairwise
+from rulesc.exact.laws import Dist, Law, Mixture, as_dist, combine
 from rulesc.exact.readings import selection_of
 from rulesc.exact.terms import is_whole_sum
 from rulesc.ir.dice import checked
+from rulesc.ir.graph import is_random
 from rulesc.ir.nodes import SHORT, Apply, Operation
 from rulesc.values import SKIPPED, Value
 
@@ -38,23 +39,16 @@ def _plainly(operation: Operation) -> Shortcut:
             run.spend(cost(*values))  # type: ignore[misc]
             return function(*values)
 
-        laws, compute = [listed(law, run) for law in laws], charged if cost else function
-        if operation.on_short and all([_is_short(law, {int}) for law in laws]):
-            compute = function if operation.can_fail and 0 in as_dist(laws[1], run).weights else operation.on_short
-        if len(laws) == 2:
-            return pairwise(laws[0], laws[1], compute, run)
-        return bind(laws[0], compute, run) if len(laws) == 1 and type(laws[0]) is Dist else combine(laws, compute, run)
+        return combine(laws, charged if cost else function, run)
 
     return plainly
 
 
-def shortcut(node: Apply) -> Shortcut:
+def shortcut(node: Apply) -> Shortcut | None:
     name, function, plainly = node.operation.name, node.operation.function, _plainly(node.operation)
 
     def compare(laws: list[Law], run: Any) -> Law:
         left, right = laws
-        if type(left) is Dist and left.weights and type(right) is int:
-            return sums.compare_with(function, left, right, run)
         return sums.compare(function, left, right, run) if type(left) is Dist is type(right) else plainly(laws, run)
 
     def extreme(laws: list[Law], run: Any) -> Law:
@@ -90,10 +84,8 @@ def shortcut(node: Apply) -> Shortcut:
 
     if is_whole_sum(node) and name == "add":
         return sums.add_all
-    if function in _COMPARISONS:
-        return compare
-    if function in (max, min):
-        return extreme
+    if function in (*_COMPARISONS, max, min):
+        return None if sum(map(is_random, node.parts)) < 2 else compare if function in _COMPARISONS else extreme
     if (kept := selection_of(node)) is not None:
         modes = [mode for mode, _ in kept]
         return select
@@ -103,8 +95,9 @@ def shortcut(node: Apply) -> Shortcut:
         "total": lambda laws, run: pools.total(laws[0], run),
         "list": lambda laws, run: pools.series(laws),
         "flatten": flatten,
+        "move": lambda laws, run: combine(laws[1:], lambda offset: function(laws[0], offset), run),
         "pool": lambda laws, run: pools.join(laws, function, run),
         "as pool": lambda laws, run: pools.as_pool(laws[0], function, run),
         "list as pool": lambda laws, run: pools.as_pool(laws[0], function, run),
     }
-    return shortcuts.get(name, plainly)
+    return shortcuts.get(name)

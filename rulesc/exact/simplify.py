@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import islice
-
+from rulesc.exact.inlining import Inliner
 from rulesc.exact.opposed import Opposed, with_opposed
 from rulesc.exact.readings import READERS, Read, Unordered, read_once, recognise, selection_of, tally, use
 from rulesc.exact.running import with_running_values
@@ -11,8 +10,8 @@ from rulesc.exact.stages import first_stage, with_inputs_first
 from rulesc.exact.terms import is_plain_list, is_whole_sum, terms_of
 from rulesc.exact.totals import add_up_early
 from rulesc.ir import operations
-from rulesc.ir.effects import Modifiers, variant
-from rulesc.ir.graph import can_fail, facts, is_random, sees_modifiers
+from rulesc.ir.effects import Modifiers
+from rulesc.ir.graph import can_fail, is_random, sees_modifiers
 from rulesc.ir.nodes import (
     Apply,
     Ask,
@@ -28,56 +27,23 @@ from rulesc.ir.nodes import (
     is_operation,
     let,
     substitute,
-    walk,
 )
 from rulesc.types import POOL, UNKNOWN, Type
 
-_MOST_COPIED = 5_000
 _MOST_UNROLLED = 40
 
 
 def simplify(body: Node, modifiers: Modifiers) -> Node:
-    if type(body) is Call and not any(map(is_random, body.parts)):
-        return body
-    return _read_directly(_narrow(_Exposer(modifiers).expose(body, frozenset())))
+    exposer = _Exposer(modifiers)
+    return _read_directly(_narrow(exposer.expose(exposer.with_small_calls_opened(body), frozenset())))
 
 
 def _is_collection(type_: Type) -> bool:
     return type_ == POOL or type_.kind == "list"
 
 
-def adds_once(node: Node, local: Local) -> bool:
-    """Whether a node is a variable plus something that does not depend on it."""
-    if type(node) is Var:
-        return node.local is local
-    readers = [part for part in node.parts if local in part.free]
-    if not is_whole_sum(node) or len(readers) != 1 or (is_operation(node, "subtract") and readers[0] is node.parts[1]):
-        return False
-    return adds_once(readers[0], local)
-
-
-class _Exposer:
+class _Exposer(Inliner):
     """Brings each use of a pool into the open, out of the rules, loops and names that hide it."""
-
-    def __init__(self, modifiers: Modifiers) -> None:
-        self.modifiers = modifiers
-        self.allowance = _MOST_COPIED
-
-    def _may_copy(self, node: Node, times: int = 1) -> bool:
-        size = times * len(list(islice(walk(node), self.allowance + 1)))
-        if size > self.allowance:
-            return False
-        self.allowance -= size
-        return True
-
-    def _opened(self, call: Call) -> Node | None:
-        """The body of a call, to stand in its place."""
-        function = variant(call.function, self.modifiers)
-        if facts(call.function).circle or function.is_constant or not self._may_copy(function.body):
-            return None
-        fresh = {local: Local(local.name, local.type) for local in function.parameters}
-        body = substitute(function.body, {old: Var(new) for old, new in fresh.items()})
-        return let(list(zip(fresh.values(), call.parts, strict=True)), body)
 
     def expose(self, node: Node, pools: frozenset[Local]) -> Node:
         """`pools` are the variables in scope that hold a rolled pool or list."""
@@ -93,14 +59,14 @@ class _Exposer:
             takes_pool = any(
                 _is_collection(local.type) and (is_random(part) or part.free & pools) for local, part in pairs
             )
-            if takes_pool and (body := self._opened(node)):
+            if takes_pool and (body := self.opened(node)):
                 return self.expose(body, pools)
         if is_operation(node, "total") and is_operation(field := node.parts[0], "field") and is_random(field):
             whole = Local()
             return self._let(Let([(whole, field.parts[0])], node.rebuilt([field.rebuilt([Var(whole)])])), pools)
         if type(node) is Each and type(source := node.parts[0]) is Const and node.parts[1].free & pools:
             body = node.parts[1]
-            if len(source.value) <= _MOST_UNROLLED and self._may_copy(body, len(source.value)):
+            if len(source.value) <= _MOST_UNROLLED and self.may_copy(body, len(source.value)):
                 items = [self.expose(substitute(body, {node.locals[0]: Const(item)}), pools) for item in source.value]
                 return Apply(operations.LIST, items, node.span)
         node = node.rebuilt([self.expose(part, pools) for part in node.parts])
@@ -112,14 +78,14 @@ class _Exposer:
         for position, (local, value) in enumerate(node.bindings):
             if (local.type == UNKNOWN or POOL in local.type.parts) and is_random(value):
                 rest = let(node.bindings[position + 1 :], node.parts[-1])
-                local, value, rest = add_up_early(local, value, rest, self._opened)
+                local, value, rest = add_up_early(local, value, rest, self.opened)
                 node = Let([*node.bindings[:position], (local, value)], rest)
                 break
         bindings: list[tuple[Local, Node]] = []
         aliases: dict[Local, Node] = {}
         for local, value in node.bindings:
             value = self.expose(substitute(value, aliases) if value.free & aliases.keys() else value, pools)
-            if type(value) in (Var, Const) or (_is_view(value, pools) and self._may_copy(value, 4)):
+            if type(value) in (Var, Const) or (_is_view(value, pools) and self.may_copy(value, 4)):
                 aliases[local] = value
                 continue
             bindings.append((local, value))

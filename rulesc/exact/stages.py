@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from rulesc.exact.terms import item_of
+from rulesc.exact.terms import TUPLE, item_of
 from rulesc.ir.graph import can_fail, is_random
-from rulesc.ir.nodes import Apply, Let, Local, Node, Operation, Var, is_operation, let, substitute
+from rulesc.ir.nodes import Apply, Let, Local, Node, Var, is_operation, let, substitute
 
 Bindings = list[tuple[Local, Node]]
-TUPLE = Operation("tuple", lambda *values: values)
 _LONGEST_SPLIT = 30
 
 

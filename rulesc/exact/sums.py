@@ -6,7 +6,7 @@ import operator
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from itertools import accumulate, compress, count, repeat
+from itertools import accumulate, count, repeat
 from math import comb, gcd, lcm
 
 from rulesc.exact import polynomials
@@ -154,14 +154,6 @@ def compare(test: Callable[[Value, Value], bool], left: Dist, right: Dist, run: 
     return Dist(
         {truth: weight for truth, weight in ((False, misses), (True, hits)) if weight}, left.total * right.total
     )
-
-
-def compare_with(test: Callable[[Value, Value], bool], dist: Dist, number: Value, run: Budget) -> Dist:
-    run.spend(len(dist.weights) * (2 + weight_steps(dist.total)))
-    weights = dist.weights.values()
-    hits = sum(compress(weights, map(test, dist.weights, repeat(number))))
-    misses = sum(weights) - hits
-    return Dist({False: misses, True: hits} if hits and misses else {bool(hits): hits or misses}, dist.total)
 
 
 def extreme(groups: Sequence[tuple[Dist, int]], is_highest: bool, run: Budget) -> Dist:

@@ -2,11 +2,72 @@
 
 from __future__ import annotations
 
-from rulesc.exact.simplify import adds_once
-from rulesc.exact.terms import is_whole_sum
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from rulesc.exact.terms import TUPLE, adds_once, is_whole_sum
 from rulesc.ir.graph import mentioned
-from rulesc.ir.nodes import Apply, Ask, Call, Const, Function, Let, Local, Node, Quote, Switch, is_operation
+from rulesc.ir.nodes import (
+    Apply,
+    Ask,
+    Call,
+    Const,
+    Function,
+    Let,
+    Local,
+    Node,
+    Operation,
+    Quote,
+    Switch,
+    is_operation,
+    walk,
+)
 from rulesc.ir.operations import ADD_ALL
+from rulesc.values import Value
+
+
+class Jump(Node):
+    """A call that is not made. Its value is the state of the chain that stands for it."""
+
+    def __init__(self, function: Function, parts: Sequence[Node]) -> None:
+        self.function, self.parts = function, parts
+
+
+def _opposite(value: Value) -> Value:
+    return not value if type(value) is bool else value.opposite or value.make_opposite()
+
+
+class Move(NamedTuple):
+    """A law over states and results, each of which will have `offset` added."""
+
+    law: Any
+    offset: int
+
+
+MOVE = Operation("move", Move)
+NEXT = object()
+"""Heads the arguments of a call in the next round."""
+
+
+def with_jumps(node: Node, circle: frozenset[Function], is_by_rounds: bool) -> Node:
+    recursing = [not circle.isdisjoint(mentioned([part])) for part in node.parts]
+    parts = [
+        with_jumps(part, circle, is_by_rounds) if deep else part
+        for part, deep in zip(node.parts, recursing, strict=True)
+    ]
+    if type(node) is Call and node.function in circle:
+        return Apply(TUPLE, [Const(NEXT), *parts]) if is_by_rounds else Jump(node.function, parts)
+    if any(recursing) and is_operation(node, "not"):
+        return Apply(Operation("opposite", _opposite), parts)
+    if any(recursing) and _is_addition(node):
+        call = parts.pop(recursing.index(True))
+        return Apply(MOVE, [call, parts[0] if len(parts) == 1 else Apply(ADD_ALL, parts)])
+    return node.rebuilt(parts) if any(recursing) else node
+
+
+def only_returns_calls(node: Node, circle: frozenset[Function]) -> bool:
+    """Of a body that ends in its calls, whether nothing at all is done to their results."""
+    return not any(type(each) is Apply and not circle.isdisjoint(mentioned([each])) for each in walk(node))
 
 
 def _is_addition(node: Node) -> bool:

@@ -7,11 +7,23 @@ from operator import itemgetter
 from rulesc.ir.builtins import OPERATORS
 from rulesc.ir.nodes import Apply, Let, Local, Node, Operation, Switch, Var, apply, is_operation
 
+SUBTRACT = OPERATORS["-"].signatures[0].operation
+TUPLE = Operation("tuple", lambda *values: values)
 _NEGATE = OPERATORS["sign -"].signatures[0].operation
 
 
 def is_whole_sum(node: Node) -> bool:
     return type(node) is Apply and node.operation.name in ("add", "subtract") and not node.operation.cost
+
+
+def adds_once(node: Node, local: Local) -> bool:
+    """Whether a node is a variable plus something that does not depend on it."""
+    if type(node) is Var:
+        return node.local is local
+    readers = [part for part in node.parts if local in part.free]
+    if not is_whole_sum(node) or len(readers) != 1 or (is_operation(node, "subtract") and readers[0] is node.parts[1]):
+        return False
+    return adds_once(readers[0], local)
 
 
 def terms_of(node: Node) -> list[Node]:
@@ -32,4 +44,4 @@ def is_plain_list(node: Node) -> bool:
 
 
 def item_of(whole: Local, position: int) -> Node:
-    return Apply(Operation("item", itemgetter(position)), [Var(whole)])
+    return Apply(Operation("item", itemgetter(position), detail=position), [Var(whole)])

@@ -4,51 +4,124 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate
+from math import ceil, floor
 
 from rulesc.exact.budget import Budget
-from rulesc.exact.laws import Dist
-from rulesc.exact.simplify import adds_once
-from rulesc.ir.builtins import OPERATORS
+from rulesc.exact.laws import Dist, Law
+from rulesc.exact.sums import are_whole
+from rulesc.exact.terms import SUBTRACT, TUPLE, adds_once
 from rulesc.ir.graph import can_fail, is_random
-from rulesc.ir.nodes import Apply, Const, Local, Node, Var, apply, substitute
+from rulesc.ir.nodes import Apply, Const, Local, Node, Var, apply, let, substitute
 from rulesc.ir.operations import ADD_ALL
+from rulesc.values import Range, Value
 
-_SUBTRACT = OPERATORS["-"].signatures[0].operation
 # With the roll on the left: whether its answer changes on reaching the other side, and on passing it.
 _CHANGES = {">=": (0,), "<": (0,), ">": (1,), "<=": (1,), "==": (0, 1), "!=": (0, 1)}
 _MIRRORED = {">=": "<=", "<": ">", ">": "<", "<=": ">="}
-_MOST_CUTS = 12
+_MOST_MOVING_CUTS = 24
 
 
-def cuts_of(local: Local, body: Node) -> tuple[list[Node], set[Local]] | None:
-    """If the body only compares a variable: each value at which an answer can change, and what else the body reads."""
-    cuts: list[Node] = []
-    others: set[Local] = set()
+class Compared(Node):
+    """Its parts are a roll, the values at which an answer can change, and a body that only compares the roll."""
 
-    def collect(node: Node, inner: frozenset[Local]) -> bool:
-        if local not in node.free:
-            others.update(node.free - inner)
-            return True
-        if type(node) is Apply and node.operation.name in _CHANGES and not node.operation.cost:
-            name, (own, other) = node.operation.name, node.parts
-            if local in other.free:
-                name, own, other = _MIRRORED.get(name, name), other, own
-            # Only `==` and `!=` take anything but whole numbers without a cost.
-            is_whole = name in _MIRRORED or (type(other) is Const and type(other.value) is int)
-            is_known = not (node.free & inner) and not is_random(node) and not can_fail(node)
-            if is_whole and is_known and local not in other.free and adds_once(own, local):
-                edge = apply(_SUBTRACT, [other, substitute(own, {local: Const(0)})])
-                cuts.extend([apply(ADD_ALL, [edge, Const(1)]) if past else edge for past in _CHANGES[name]])
-                return True
-        return type(node) is not Var and all([collect(part, inner.union(node.locals)) for part in node.parts])
-
-    return (cuts, others) if collect(body, frozenset()) and len(cuts) <= _MOST_CUTS else None
+    def __init__(self, local: Local, value: Node, cuts: Node, body: Node) -> None:
+        self.locals, self.parts = [local], [value, cuts, body]
 
 
-def merged(dist: Dist, cuts: Sequence[int], run: Budget) -> Dist:
-    """An ordered distribution with the outcomes between two cuts counted as the lowest of them."""
-    run.spend(30 + len(dist.weights))
-    values, sums = list(dist.weights), [0, *accumulate(dist.weights.values())]
-    edges = sorted({0, len(values), *[bisect_left(values, cut) for cut in cuts]})
-    return Dist({values[start]: sums[end] - sums[start] for start, end in pairwise(edges)}, dist.total)
+def with_edges(local: Local, value: Node, body: Node) -> Node | None:
+    """`let local = value` as a `Compared`, if it is one. What the roll is compared with is worked out before it."""
+    finder = _Finder(local)
+    rewritten = finder.rewrite(body, frozenset())
+    if finder.is_used_whole or sum([type(cut) is not Const for cut in finder.cuts]) > _MOST_MOVING_CUTS:
+        return None
+    return let(finder.edges, Compared(local, value, apply(TUPLE, finder.cuts), rewritten))
+
+
+class _Finder:
+    def __init__(self, local: Local) -> None:
+        self.local = local
+        self.cuts: list[Node] = []
+        self.edges: list[tuple[Local, Node]] = []
+        self.is_used_whole = False
+
+    def rewrite(self, node: Node, inner: frozenset[Local]) -> Node:
+        if self.local not in node.free or self.is_used_whole:
+            return node
+        if type(node) is Apply and (compared := self._comparison(node, inner) or self._lookup(node, inner)):
+            return compared
+        self.is_used_whole = type(node) is Var
+        return node.rebuilt([self.rewrite(part, inner.union(node.locals)) for part in node.parts])
+
+    def _offset(self, own: Node, others: Sequence[Node], inner: frozenset[Local]) -> Node | None:
+        """What an operand adds to the roll, if that and the other operands are known before the roll."""
+        if any(self.local in each.free for each in others) or not adds_once(own, self.local):
+            return None
+        if any(each.free & inner or is_random(each) or can_fail(each) for each in (own, *others)):
+            return None
+        return Const(0) if type(own) is Var else substitute(own, {self.local: Const(0)})
+
+    def _comparison(self, node: Apply, inner: frozenset[Local]) -> Node | None:
+        if node.operation.name not in _CHANGES or node.operation.cost:
+            return None
+        step = -1 if self.local in node.parts[1].free else 1
+        name, (own, other) = node.operation.name, node.parts[::step]
+        # Only `==` and `!=` take anything but whole numbers without a cost.
+        is_whole = name in _MIRRORED or _is_whole(other)
+        if not is_whole or not (offset := self._offset(own, [other], inner)):
+            return None
+        # A bonus of 1 against 11 is a bonus of 2 against 12.
+        edge = other if type(own) is Var else apply(SUBTRACT, [other, offset])
+        if type(edge) not in (Var, Const):
+            self.edges.append((Local(), edge))
+            edge = Var(self.edges[-1][0])
+        changes = _CHANGES[_MIRRORED.get(name, name) if step < 0 else name]
+        self.cuts += [apply(ADD_ALL, [edge, Const(1)]) if is_past else edge for is_past in changes]
+        return node.rebuilt([Var(self.local), edge][::step])
+
+    def _lookup(self, node: Apply, inner: frozenset[Local]) -> Node | None:
+        """A range, `match` or table whose patterns are all written out."""
+        name, position = node.operation.name, [self.local in part.free for part in node.parts].index(True)
+        others = [part for part in node.parts if self.local not in part.free]
+        if name == "row" and len(others) == len(node.parts) - 1:
+            patterns = [each for cells in node.operation.detail.keys for each in cells[position].ranges]
+        elif name in ("arm", "in range") and not position and all(type(part) is Const for part in node.parts[1:]):
+            patterns = [part.value for part in node.parts[1:] if type(part) is Const]
+        else:
+            return None
+        if not (offset := self._offset(node.parts[position], [], inner)):
+            return None
+        starts = {start for pattern in patterns for start in _starts(pattern)}
+        self.cuts += [apply(SUBTRACT, [Const(start), offset]) for start in sorted(starts)]
+        return node.rebuilt(node.parts)
+
+
+def _is_whole(node: Node) -> bool:
+    return type(node.value) is int if type(node) is Const else type(node) is Var and node.local.type.kind == "int"
+
+
+def _starts(pattern: Value) -> list[int]:
+    """The lowest whole number that fits a pattern, and the lowest above it that does not."""
+    if not isinstance(pattern, Range):
+        return _starts(Range(pattern, pattern)) if hasattr(pattern, "denominator") else []
+    low, high = pattern
+    return ([] if low is None else [ceil(low)]) + ([] if high is None else [floor(high) + 1])
+
+
+def merged(run: Budget, law: Law, cuts: tuple[int, ...]) -> Law:
+    """A law with the whole numbers between two cuts counted as the lowest of them."""
+    if type(law) is not Dist:
+        return law
+    if (found := run.memo.get((law, cuts))) is None:
+        if (cumulative := run.memo.get(law)) is None:
+            run.spend(len(law.weights) * 2)
+            values = sorted(law.weights) if are_whole(law) else []
+            cumulative = run.memo[law] = values, [0, *accumulate(map(law.weights.__getitem__, values))]
+        values, sums = cumulative
+        run.spend(20 + 4 * len(cuts))
+        start, weights = 0, {}
+        for end in sorted([len(values), *[bisect_left(values, cut) for cut in cuts]]):
+            if end > start:
+                weights[values[start]], start = sums[end] - sums[start], end
+        found = run.memo[law, cuts] = Dist(weights, law.total, True) if values else law
+    return found

@@ -1,0 +1,84 @@
+"""What a plan calls to read a pool, run a loop or change the modifiers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from rulesc.diagnostics import RulesError
+from rulesc.exact import pools
+from rulesc.exact.budget import Budget
+from rulesc.exact.laws import Law, bind, combine, listed
+from rulesc.exact.opposed import Opposed
+from rulesc.exact.pairing import paired
+from rulesc.exact.readings import Spec
+from rulesc.exact.shortcuts import Shortcut
+from rulesc.exact.units import Score
+from rulesc.ir import effects
+from rulesc.ir.dice import checked
+from rulesc.ir.nodes import Function
+from rulesc.source import Span
+from rulesc.values import Value
+
+
+def placed(compute: Shortcut, span: Span) -> Shortcut:
+    def compute_here(laws: list[Law], run: Budget) -> Law:
+        try:
+            return compute(laws, run)
+        except RulesError as fault:
+            raise fault.at(span) from None
+
+    return compute_here
+
+
+def read(run: Budget, source: Law, specs: Sequence[Spec], given: Sequence[tuple[Sequence[int], Score]]) -> Law:
+    """Takes readings, given the counts and the score of each."""
+    readings, failed = [], {}
+    for position, (spec, (counts, score)) in enumerate(zip(specs, given, strict=True)):
+        try:
+            selections = checked(tuple(zip(spec.modes, counts, strict=True))) if counts else ()
+            readings.append(pools.Reading(spec.kind, selections, score, spec.picks_one, spec.cap, spec.faces))
+        except RulesError as fault:
+            failed[position] = pools.Failed(fault)
+            readings.append(pools.Reading(score=lambda face: 0))
+    law = pools.read(source, readings, run)
+    if not failed:
+        return law
+    if len(readings) == 1:
+        return combine([law], lambda _: failed[0], run)
+    return combine([law], lambda values: tuple([failed.get(*each) for each in enumerate(values)]), run)
+
+
+def opposed(run: Budget, node: Opposed, sides: Sequence[Law], places: Sequence[int], score: Any) -> Law | None:
+    law = paired(node.kind, sides, places, score, run)
+    return combine([law], node.finish.function, run) if law and node.finish else law
+
+
+class Loop(NamedTuple):
+    is_unordered: bool
+    reads_item: bool
+    steps: int
+    span: Span
+
+    def over(self, run: Budget, source: Law, body: Callable[[Value], Law]) -> Law:
+        def over_list(items: Value) -> Law:
+            run.spend(self.steps * len(items))
+            return pools.series(list(map(body, items)) if self.reads_item or not items else [body(None)] * len(items))
+
+        try:
+            if self.is_unordered and type(source) is pools.Bag and (dice := source.plain_dice()):
+                run.spend(sum([number + self.steps * len(die.weights) for die, number in dice]))
+                items = [(bind(die, lambda face: listed(body(face), run), run), number) for die, number in dice]
+                return pools.series([each for item, number in items for each in [item] * number])
+            return combine([source], over_list, run)
+        except RulesError as fault:
+            raise fault.at(self.span) from None
+
+
+def under(run: Any, function: Function, modifiers: effects.Modifiers, only: bool, arguments: tuple[Value, ...]) -> Law:
+    outer = run.modifiers
+    run.modifiers = effects.combine(outer, modifiers, only)
+    try:
+        return run.call(function, arguments)
+    finally:
+        run.modifiers = outer

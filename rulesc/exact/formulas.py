@@ -1,0 +1,190 @@
+"""Writes IR that holds no dice as Python expressions. What has no short form there is left to the roller's closures."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
+
+from rulesc.diagnostics import RulesError
+from rulesc.exact.tails import Jump
+from rulesc.exact.terms import TUPLE
+from rulesc.exact.writer import Writer, as_tuple
+from rulesc.ir.effects import Modifiers
+from rulesc.ir.graph import mentioned
+from rulesc.ir.nodes import SHORT, Apply, Call, Const, Function, Let, Local, Node, Operation, Switch, Var
+from rulesc.ir.operations import ADD_ALL, IS_SKIPPED
+from rulesc.roller.closures import Closure, Slots, compile_node
+from rulesc.roller.run import Run
+from rulesc.source import Span
+from rulesc.values import SKIPPED, Value
+
+# Python's compiler limits how deep an expression may nest.
+_DEEPEST = 20
+_MOST_TERMS = 20
+_LOOKUPS_KEPT = 256
+_SPELLINGS: dict[Callable[..., Value], str] = {
+    operator.add: "({} + {})",
+    operator.sub: "({} - {})",
+    operator.floordiv: "({} // {})",
+    operator.mod: "({} % {})",
+    operator.neg: "(-{})",
+    operator.not_: "(not {})",
+    operator.eq: "({} == {})",
+    operator.ne: "({} != {})",
+    operator.lt: "({} < {})",
+    operator.le: "({} <= {})",
+    operator.gt: "({} > {})",
+    operator.ge: "({} >= {})",
+}
+
+
+def guarded(operation: Operation, span: Span) -> Callable[..., Value]:
+    """An operation that takes the run first, pays its cost and places its faults."""
+    function, cost = operation.function, operation.cost
+
+    def compute(run: Run, *values: Value) -> Value:
+        try:
+            if cost:
+                run.spend(cost(*values))
+            return function(*values)
+        except RulesError as fault:
+            raise fault.at(span) from None
+
+    return compute
+
+
+def _remembered(node: Apply, varying: int) -> Callable[..., Value]:
+    """A lookup that takes only its first operands, since the others are constants."""
+    find = partial(guarded(Operation("", node.operation.function), node.span), None)
+    constants = [part.value for part in node.parts[varying:] if type(part) is Const]
+    return lru_cache(_LOOKUPS_KEPT)(lambda *keys: find(*keys, *constants))
+
+
+class Needs(NamedTuple):
+    """The modifiers that a plan runs under, and the functions that it is known to call, each with their modifiers."""
+
+    modifiers: Modifiers
+    found: list[tuple[Function, Modifiers]]
+
+
+class Formulas(Writer):
+    def __init__(self, parameters: Sequence[Local], needs: Needs) -> None:
+        super().__init__(parameters)
+        self.needs = needs
+        self._depth = 0
+
+    def formula(self, node: Node) -> str:
+        if type(node) is Var:
+            return self.variable(node.local)
+        if type(node) is Const:
+            return self.given(node.value)
+        if self._depth == _DEEPEST:
+            inner = Formulas(self.in_order(node.free), self.needs)
+            inner.line(f"return {inner.formula(node)}")
+            return self.calling(inner.compiled(), node)
+        self._depth += 1
+        text = _FORMULAS.get(type(node), Formulas._by_roller)(self, node)
+        self._depth -= 1
+        return text
+
+    def formulas(self, nodes: Sequence[Node]) -> str:
+        return as_tuple(map(self.formula, nodes))
+
+    def calling(self, closure: Closure, node: Node, spare: int = 0) -> str:
+        """A call to a closure whose parameters are the variables that a node reads."""
+        frame = ["run", *map(self.variable, self.in_order(node.free)), *["None"] * spare]
+        return f"{self.given(closure)}([{', '.join(frame)}])"
+
+    def _by_roller(self, node: Node) -> str:
+        self.needs.found.extend([(function, self.needs.modifiers) for function in mentioned([node])])
+        slots = Slots.starting(self.in_order(node.free))
+        closure = compile_node(node, slots)
+        return self.calling(closure, node, len(slots) - len(node.free))
+
+    def _named(self, node: Node) -> tuple[str, str]:
+        """A formula for where a value is first needed, and a name for it from then on."""
+        text = self.formula(node)
+        name = text if text.isidentifier() else self.temporary()
+        return text if name is text else f"({name} := {text})", name
+
+    def _let(self, node: Let) -> str:
+        bound = [
+            f"({(name := self.variable(local))} := {self.formula(value)}) is {name}" for local, value in node.bindings
+        ]
+        return f"({' and '.join([*bound, self.formula(node.parts[-1])])})"
+
+    def _switch(self, node: Switch) -> str:
+        selector, *branches = node.parts
+        if len(branches) == 2:
+            return f"({self.formula(branches[1])} if {self.formula(selector)} else {self.formula(branches[0])})"
+        if len(values := [each.value for each in branches if type(each) is Const]) == len(branches):
+            return f"{self.given(values)}[{self.formula(selector)}]"
+        first, position = self._named(selector)
+
+        def among(start: int, end: int) -> str:
+            if end - start == 1:
+                return self.formula(branches[start])
+            middle = (start + end) // 2
+            return f"({among(start, middle)} if {position} < {middle} else {among(middle, end)})"
+
+        return f"({first} is {position} and {among(0, len(branches))})"
+
+    def call(self, node: Call) -> str:
+        function = self.given(node.function)
+        self.needs.found.append((node.function, self.needs.modifiers))
+        if node.function.is_constant:
+            return f"({self._by_roller(node)} if {function}.value is None else {function}.value)"
+        return f"run.call({function}, {self.formulas(node.parts)}, {self.given(node.span)})"
+
+    def _jump(self, node: Jump) -> str:
+        self.needs.found.append((node.function, self.needs.modifiers))
+        return f"run.states[{self.given(node.function)}][{self.formulas(node.parts)}]"
+
+    def _apply(self, node: Apply) -> str:
+        operation, parts = node.operation, node.parts
+        if text := self._lookup(node) or self._checked(node):
+            return text
+        if operation.cost or operation.can_fail:
+            return f"{self.given(guarded(operation, node.span))}(run, {', '.join(map(self.formula, parts))})"
+        if operation.function in _SPELLINGS:
+            return _SPELLINGS[operation.function].format(*map(self.formula, parts))
+        if operation is ADD_ALL and 1 < len(parts) <= _MOST_TERMS:
+            return f"({' + '.join(map(self.formula, parts))})"
+        if operation.function in (max, min) and len(parts) == 2:
+            (left, first), (right, second) = map(self._named, parts)
+            return f"({first} if {left} {'>=' if operation.function is max else '<='} {right} else {second})"
+        if operation.name in ("field", "item"):
+            return f"{self.formula(parts[0])}[{self.given(operation.detail)}]"
+        if operation.name == "in range" and type(ends := parts[1]) is Const and None not in ends.value:
+            return f"({self.given(ends.value.low)} <= {self.formula(parts[0])} <= {self.given(ends.value.high)})"
+        if operation is IS_SKIPPED:
+            return f"({self.formula(parts[0])} is {self.given(SKIPPED)})"
+        return ("" if operation is TUPLE else self.given(operation.function)) + self.formulas(parts)
+
+    def _lookup(self, node: Apply) -> str | None:
+        """The arm of a `match` or row of a short table is looked for once for each key."""
+        if node.operation.name == "arm" and all([type(part) is Const for part in node.parts[1:]]):
+            return self.given(_remembered(node, 1)) + self.formulas(node.parts[:1])
+        if node.operation.name == "row" and len(node.operation.detail.keys) <= _LOOKUPS_KEPT:
+            return self.given(_remembered(node, len(node.parts))) + self.formulas(node.parts)
+        return None
+
+    def _checked(self, node: Apply) -> str | None:
+        """A product of short numbers needs none of the checks that its operation makes."""
+        if node.operation.on_short is not operator.mul:
+            return None
+        (left, first), (right, second) = map(self._named, node.parts)
+        product, slowly = self.temporary(), self.given(guarded(node.operation, node.span))
+        is_short = f"{self.given(-SHORT)} < ({product} := {left} * {right}) < {self.given(SHORT)}"
+        return f"({product} if {is_short} else {slowly}(run, {first}, {second}))"
+
+
+_FORMULAS: dict[type[Node], Callable[[Formulas, Any], str]] = {
+    Apply: Formulas._apply,
+    Switch: Formulas._switch,
+    Let: Formulas._let,
+    Call: Formulas.call,
+    Jump: Formulas._jump,
+}

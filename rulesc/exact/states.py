@@ -1,0 +1,121 @@
+"""The states of a Markov chain over calls. A step leads to results, to states, or to laws over more of the same."""
+
+from __future__ import annotations
+
+from math import gcd, lcm
+from typing import Any
+
+from rulesc.exact.laws import Dist, Law, Lazy, as_dist
+from rulesc.exact.plans import step_of
+from rulesc.exact.tails import Move
+from rulesc.exact.tallies import Tally, Weights, built, over_one_total
+from rulesc.ir.nodes import Function
+from rulesc.values import Value
+
+
+class NotAChain(Exception):
+    """The recursion needs the general method."""
+
+
+class State:
+    """A call that has not been made. Once explored, it has the `weights` and `total` of one step from it."""
+
+    __slots__ = ("_moves", "arguments", "calls", "is_negated", "opposite", "total", "weights")
+
+    weights: Weights
+
+    def __init__(self, calls: Calls, arguments: tuple[Value, ...]) -> None:
+        self.calls, self.arguments = calls, arguments
+        self.total = 0
+        self.is_negated = False
+        self.opposite: State | None = None
+        self._moves: Moves | None = None
+
+    def make_opposite(self) -> State:
+        """The same call with `not` applied to its result."""
+        self.opposite = other = State(self.calls, self.arguments)
+        other.is_negated, other.opposite = True, self
+        return other
+
+    def explore(self, run: Any) -> None:
+        if self.is_negated and (plain := self.opposite):
+            if not plain.total:
+                plain.explore(run)
+            self.weights, self.total = _negated(plain.weights, run), plain.total
+            return
+        if (step := self.calls.step) is None:
+            raise NotAChain
+        tally: Tally = {1: {}}
+        run.spend(step.steps + 30)
+        step.body([run, tally, 1, *self.arguments])
+        weights, total = over_one_total(tally, run)
+        common = gcd(total, *weights.values())
+        self.weights = {each: weight // common for each, weight in weights.items()} if common > 1 else weights
+        self.total = total // common
+
+    def moves(self, run: Any) -> Moves:
+        if self._moves is None:
+            if not self.total:
+                self.explore(run)
+            self._moves = _spread(self.weights, self.total, run)
+        return self._moves
+
+
+Moves = tuple[dict[int, Weights], int]
+"""By the number that is added to them, the weights of states and results. Then their denominator."""
+
+
+def _negated(weights: Weights, run: Any) -> Weights:
+    def opposite(each: Law) -> Law:
+        if type(each) is not Dist:
+            return not each if type(each) is bool else each.opposite or each.make_opposite()
+        if (key := (_negated, each)) not in run.memo:
+            run.memo[key] = Dist(_negated(each.weights, run), each.total)
+        return run.memo[key]
+
+    run.spend(3 * len(weights))
+    return {opposite(each): weight for each, weight in weights.items()}
+
+
+def _spread(weights: Weights, total: int, run: Any) -> Moves:
+    """A step with the laws in it opened up."""
+    parts: list[tuple[int, int, Weights, int]] = []
+
+    def visit(offset: int, share: int, weights: Weights, total: int) -> None:
+        run.spend(5 + len(weights))
+        kinds = set(map(type, weights))
+        if any([issubclass(kind, Move | Dist | Lazy) for kind in kinds]):
+            plain = {}
+            for each, weight in weights.items():
+                if isinstance(each, Move | Dist | Lazy):
+                    law, more = each if type(each) is Move else (each, 0)
+                    inner = as_dist(law, run)
+                    visit(offset + more, share * weight, inner.weights, total * inner.total)
+                else:
+                    plain[each] = weight
+            weights = plain
+        if weights:
+            parts.append((offset, share, built(weights, run) if tuple in kinds else weights, total))
+
+    visit(0, 1, weights, total)
+    common = lcm(*[total for _, _, _, total in parts])
+    if len(parts) == 1 and parts[0][1] == 1:
+        return {parts[0][0]: parts[0][2]}, common
+    moves: dict[int, Weights] = {}
+    for offset, share, weights, total in parts:
+        targets, scale = moves.setdefault(offset, {}), share * (common // total)
+        for each, weight in weights.items():
+            targets[each] = targets.get(each, 0) + weight * scale
+    return moves, common
+
+
+class Calls(dict[tuple[Value, ...], State]):
+    """The calls of one function, each made once."""
+
+    def __init__(self, function: Function, run: Any) -> None:
+        self.function = function
+        self.step = step_of(function, run.modifiers)
+
+    def __missing__(self, arguments: tuple[Value, ...]) -> State:
+        self[arguments] = state = State(self, arguments)
+        return state
