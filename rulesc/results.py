@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
+from itertools import chain
+from operator import itemgetter
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +19,8 @@ from rulesc.values import Map, Member, Missing, Modifier, Range, Record, Value, 
 
 if TYPE_CHECKING:
     from rulesc.exact.laws import Dist
+
+_PLAIN = {int, bool}
 
 
 class Character(Record):
@@ -129,8 +133,14 @@ class Odds(Mapping[Any, Fraction]):
 
     def _ordered_weights(self) -> dict[Any, int]:
         weights = self._dist.weights
-        if set(map(type, weights)) <= {int, bool}:
-            return dict(sorted(weights.items()))
+        kinds = set(map(type, weights))
+        if kinds <= _PLAIN:
+            values = sorted(weights)
+            return dict(zip(values, map(weights.__getitem__, values), strict=True))
+        if kinds == {Record} and not any([each.sheet for each in weights]):
+            fields = list(map(tuple, map(dict.values, weights)))
+            if set(map(type, chain.from_iterable(fields))) <= _PLAIN:
+                return dict(map(itemgetter(1), sorted(zip(fields, weights.items(), strict=True), key=itemgetter(0))))
         merged: dict[Any, int] = {}
         for value in in_rank_order(weights):
             outcome = to_python(value, tuple)

@@ -196,9 +196,15 @@ def extent(value: Value, seen: dict[int, int] | None = None) -> int:
         parts = value.captured
     else:
         return 1 + len(value) // 20 if isinstance(value, str) else 1
-    if seen is None:
-        seen = {}
-    elif id(value) in seen:
+    if seen and id(value) in seen:
         return seen[id(value)]
-    size = seen[id(value)] = 1 + sum([extent(part, seen) for part in parts])
+    size = 1
+    for part in parts:
+        if type(part) is int or type(part) is bool:
+            size += 1 + part.bit_length() // 256
+        else:
+            seen = {} if seen is None else seen
+            size += extent(part, seen)
+    if seen is not None:
+        seen[id(value)] = size
     return size

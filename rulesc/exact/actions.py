@@ -9,8 +9,6 @@ from rulesc.diagnostics import RulesError
 from rulesc.exact import pools
 from rulesc.exact.budget import Budget
 from rulesc.exact.laws import Law, bind, combine, listed
-from rulesc.exact.opposed import Opposed
-from rulesc.exact.pairing import paired
 from rulesc.exact.readings import Spec
 from rulesc.exact.shortcuts import Shortcut
 from rulesc.exact.units import Score
@@ -47,11 +45,6 @@ def read(run: Budget, source: Law, specs: Sequence[Spec], given: Sequence[tuple[
     if len(readings) == 1:
         return combine([law], lambda _: failed[0], run)
     return combine([law], lambda values: tuple([failed.get(*each) for each in enumerate(values)]), run)
-
-
-def opposed(run: Budget, node: Opposed, sides: Sequence[Law], places: Sequence[int], score: Any) -> Law | None:
-    law = paired(node.kind, sides, places, score, run)
-    return combine([law], node.finish.function, run) if law and node.finish else law
 
 
 class Loop(NamedTuple):

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from fractions import Fraction
 from itertools import count
-from math import gcd, lcm
+from math import lcm
 from typing import Any
 
 from rulesc import limits
-from rulesc.exact.laws import NEVER, Dist, as_dist
+from rulesc.exact.laws import NEVER, Dist, as_dist, reduced
 from rulesc.exact.linear import never_finishes, solve
 from rulesc.ir.effects import Modifiers
 from rulesc.ir.graph import components
@@ -45,7 +45,7 @@ class Descent:
         self.open.add(key)
         dist = as_dist(self.run.evaluate(key[0], key[2]), self.run)
         self.open.remove(key)
-        return _reduced(dist)
+        return reduced(dist)
 
 
 class Solver:
@@ -126,7 +126,7 @@ class Solver:
     def _settle(self, group: list[Key]) -> None:
         guesses = dict.fromkeys(group, NEVER)
         if len(group) == 1 and group[0] not in self.needs[group[0]]:
-            self.solved[group[0]] = _reduced(self._improve(group[0], {}))
+            self.solved[group[0]] = reduced(self._improve(group[0], {}))
             return
         tried, is_branching = -1, False
         for sweep in count():
@@ -221,13 +221,6 @@ def _chances(dist: Dist) -> dict[Value, Fraction]:
 def _from_chances(chances: dict[Value, Fraction]) -> Dist:
     total = lcm(*[chance.denominator for chance in chances.values()])
     return Dist({value: int(chance * total) for value, chance in chances.items() if chance}, total)
-
-
-def _reduced(dist: Dist) -> Dist:
-    common = gcd(dist.total, *dist.weights.values())
-    if common == 1:
-        return dist
-    return Dist({value: weight // common for value, weight in dist.weights.items()}, dist.total // common)
 
 
 def _shortened(dist: Dist) -> Dist:

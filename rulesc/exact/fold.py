@@ -6,7 +6,6 @@ digit for each running sum, above the number of the state that sets, runs and ke
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import groupby
@@ -155,7 +154,7 @@ class _Fold:
         pairs = [(face, [worth[position] for worth in worths]) for position, face in enumerate(self.faces)]
         if self.is_whole and all([view.kind in ("sum", "set") for view in self.views]):
             # The order is free, so the sums stay few for as long as they can.
-            common = Counter([tuple(worth) for _, worth in pairs])
+            common = {worth: len(list(same)) for worth, same in groupby(sorted([tuple(each) for _, each in pairs]))}
             pairs.sort(key=lambda pair: (-common[tuple(pair[1])], pair[1]))
         if self.shapes:
             return [([face], worth) for face, worth in pairs]

@@ -13,16 +13,31 @@ from rulesc.exact.terms import TUPLE
 from rulesc.exact.writer import Writer, as_tuple
 from rulesc.ir.effects import Modifiers
 from rulesc.ir.graph import mentioned
-from rulesc.ir.nodes import SHORT, Apply, Call, Const, Function, Let, Local, Node, Operation, Switch, Var
-from rulesc.ir.operations import ADD_ALL, IS_SKIPPED
-from rulesc.roller.closures import Closure, Slots, compile_node
+from rulesc.ir.nodes import (
+    SHORT,
+    Apply,
+    Call,
+    Const,
+    Each,
+    Function,
+    Let,
+    Local,
+    Node,
+    Operation,
+    Switch,
+    Var,
+    is_operation,
+)
+from rulesc.ir.operations import ADD_ALL, IS_SKIPPED, LIST
+from rulesc.roller.closures import Closure, Slots, compile_node, steps_of
 from rulesc.roller.run import Run
 from rulesc.source import Span
-from rulesc.values import SKIPPED, Value
+from rulesc.values import SKIPPED, Range, Value, extent
 
 # Python's compiler limits how deep an expression may nest.
 _DEEPEST = 20
 _MOST_TERMS = 20
+NODES_A_STEP = 4
 _LOOKUPS_KEPT = 256
 _SPELLINGS: dict[Callable[..., Value], str] = {
     operator.add: "({} + {})",
@@ -47,7 +62,9 @@ def guarded(operation: Operation, span: Span) -> Callable[..., Value]:
     def compute(run: Run, *values: Value) -> Value:
         try:
             if cost:
-                run.spend(cost(*values))
+                run.steps_left -= cost(*values)
+                if run.steps_left < 0:
+                    run.out_of_steps()
             return function(*values)
         except RulesError as fault:
             raise fault.at(span) from None
@@ -60,6 +77,24 @@ def _remembered(node: Apply, varying: int) -> Callable[..., Value]:
     find = partial(guarded(Operation("", node.operation.function), node.span), None)
     constants = [part.value for part in node.parts[varying:] if type(part) is Const]
     return lru_cache(_LOOKUPS_KEPT)(lambda *keys: find(*keys, *constants))
+
+
+def _is_number(node: Node) -> bool:
+    """Whether a node plainly gives a whole number or a truth value, which cost nothing to hold or compare."""
+    if type(node) is Apply:
+        return (node.operation.function in _SPELLINGS and not node.operation.cost) or node.operation is ADD_ALL
+    return type(node.value) is int if type(node) is Const else type(node) is Var and node.local.type.kind == "int"
+
+
+def _paid_for(run: Run, items: Value, steps: int) -> Value:
+    run.spend(5 + steps * len(items))
+    return items
+
+
+def _as_list(run: Run, results: list[Value]) -> Value:
+    items = tuple([each for each in results if each is not SKIPPED] if SKIPPED in results else results)
+    run.spend(extent(items))
+    return items
 
 
 class Needs(NamedTuple):
@@ -131,6 +166,11 @@ class Formulas(Writer):
 
         return f"({first} is {position} and {among(0, len(branches))})"
 
+    def _each(self, node: Each) -> str:
+        (first, source), item, body = self._named(node.parts[0]), self.variable(node.locals[0]), node.parts[1]
+        items = f"{self.given(_paid_for)}(run, {source}, {self.given(1 + steps_of(body) // NODES_A_STEP)})"
+        return f"({first} is {source} and {self.given(_as_list)}(run, [{self.formula(body)} for {item} in {items}]))"
+
     def call(self, node: Call) -> str:
         function = self.given(node.function)
         self.needs.found.append((node.function, self.needs.modifiers))
@@ -146,6 +186,10 @@ class Formulas(Writer):
         operation, parts = node.operation, node.parts
         if text := self._lookup(node) or self._checked(node):
             return text
+        if operation is LIST and all(map(_is_number, parts)):
+            return self.formulas(parts)
+        if operation.name == "has" and _is_number(parts[0]) and is_operation(parts[1], "list"):
+            return "({} in {})".format(*map(self.formula, parts))
         if operation.cost or operation.can_fail:
             return f"{self.given(guarded(operation, node.span))}(run, {', '.join(map(self.formula, parts))})"
         if operation.function in _SPELLINGS:
@@ -157,8 +201,9 @@ class Formulas(Writer):
             return f"({first} if {left} {'>=' if operation.function is max else '<='} {right} else {second})"
         if operation.name in ("field", "item"):
             return f"{self.formula(parts[0])}[{self.given(operation.detail)}]"
-        if operation.name == "in range" and type(ends := parts[1]) is Const and None not in ends.value:
-            return f"({self.given(ends.value.low)} <= {self.formula(parts[0])} <= {self.given(ends.value.high)})"
+        if operation.name == "in range" and type(ends := parts[1]) is Const and ends.value != Range():
+            low, high = ("" if end is None else self.given(end) for end in ends.value)
+            return f"({' <= '.join(filter(None, [low, self.formula(parts[0]), high]))})"
         if operation is IS_SKIPPED:
             return f"({self.formula(parts[0])} is {self.given(SKIPPED)})"
         return ("" if operation is TUPLE else self.given(operation.function)) + self.formulas(parts)
@@ -185,6 +230,7 @@ _FORMULAS: dict[type[Node], Callable[[Formulas, Any], str]] = {
     Apply: Formulas._apply,
     Switch: Formulas._switch,
     Let: Formulas._let,
+    Each: Formulas._each,
     Call: Formulas.call,
     Jump: Formulas._jump,
 }

@@ -9,7 +9,7 @@ from operator import add, mul, sub
 
 from rulesc.exact.budget import Budget
 from rulesc.exact.laws import Dist
-from rulesc.exact.polynomials import product_steps, runs_of, times_runs
+from rulesc.exact.polynomials import product_steps, runs_of, times_runs, unpacked
 from rulesc.exact.sums import from_coefficients
 
 # Above this many bits, multiplying packed polynomials is slower than the general fold.
@@ -136,5 +136,4 @@ def _of_mixed_dice(dice: Sequence[tuple[list[int], int]], kept: int, total: int,
         for j in range(kept):
             packed += beating[j] - reaching[j] << bits * face * (kept - j)
         reaching = beating
-    unpacked = packed.to_bytes(width * size, "little")
-    return [int.from_bytes(unpacked[at : at + width], "little") for at in range(0, width * size, width)]
+    return unpacked(packed, width, size)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from itertools import product
-from math import lcm, prod
+from math import gcd, lcm, prod
 from operator import mul
 from typing import Any, TypeAlias
 
@@ -97,6 +97,14 @@ def listed(law: Law, run: Run) -> Law:
 
 def as_dist(law: Law, run: Run) -> Dist:
     return law if type(law) is Dist else law.listed(run) if isinstance(law, Lazy) else Dist({law: 1}, 1)
+
+
+def reduced(dist: Dist) -> Dist:
+    common = gcd(dist.total, *dist.weights.values())
+    if common == 1:
+        return dist
+    weights = {value: weight // common for value, weight in dist.weights.items()}
+    return Dist(weights, dist.total // common, dist.is_ordered)
 
 
 def weight_steps(total: int) -> int:

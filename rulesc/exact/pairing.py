@@ -1,19 +1,29 @@
-"""Folds two pools over their faces together. The state is how many dice of each are placed, and the result so far."""
+"""Folds two pools over their faces together. The state is how many dice of each are placed, and the results so far."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
+from typing import NamedTuple
 
 from rulesc.exact.budget import Budget
 from rulesc.exact.fold import OVER_FACES, splits_of_like_dice
 from rulesc.exact.laws import Dist, Law, weight_steps
 from rulesc.exact.pools import Bag
+from rulesc.exact.vectors import gathered
 from rulesc.values import Value
 
 Score = Callable[[Value], Value]
 Gain = Callable[[int, int, int, int, int], Value]
-"""From the face, the dice of each pool that are placed before it, and those of each that show it."""
+"""From the face, the dice of each pool that are placed before it, and those of each that show it. `None` is no gain."""
+
+
+class Question(NamedTuple):
+    """A loop over faces (`tally`, `max`, `min`) or `ranks`, or a sum over the dice of the `first` or `second` pool."""
+
+    kind: str
+    places: Sequence[int]
+    score: Score
 
 
 class _Side:
@@ -35,59 +45,82 @@ class _Side:
         return 1 if placed == self.reach else int(self.unplaced ** (self.size - placed))
 
 
-def paired(kind: str, pools: Sequence[Law], places: Sequence[int], score: Score, run: Budget) -> Dist | None:
-    """The law of a loop over faces or `ranks`. There is none unless each pool is like dice, and has every rank."""
+def paired(run: Budget, pools: Sequence[Law], questions: Sequence[Question]) -> Dist | None:
+    """The law of the tuple of answers. There is none unless each pool is like dice, and has every rank."""
     dice = [each[0] for pool in pools if type(pool) is Bag and (each := pool.plain_dice()) and len(each) == 1]
-    if len(dice) < 2 or not 0 < len(set(places)) == len(places) or not all([type(each) is int for each in places]):
+    if len(dice) < 2:
         return None
-    score = cache(score)
+    faces: set[int] = set()
+    for kind, places, _ in questions:
+        if not 0 < len(set(places)) == len(places) or not all([type(each) is int for each in places]):
+            return None
+        if kind == "ranks" and (min(places) < 1 or max(places) > min([size for _, size in dice])):
+            return None
+        faces.update(places if kind in OVER_FACES else [face for die, _ in dice for face in die.weights])
+    last_rank = all([each.kind == "ranks" for each in questions]) and max([max(each.places) for each in questions])
+    sides = [_Side(die, size, last_rank or size) for die, size in dice]
+    gains = [_gain(each, max([side.reach for side in sides])) for each in questions]
+    return _fold(sides, sorted(faces, reverse=True), gains, [OVER_FACES.get(each.kind, sum) for each in questions], run)
+
+
+def _gain(question: Question, reach: int) -> Gain:
+    kind, places, score = question.kind, set(question.places), cache(question.score)
+    if kind in OVER_FACES:
+        return lambda face, i, j, m, n: score((face, m, n)) if face in places else None
     if kind != "ranks":
-        sides = [_Side(die, size, size) for die, size in dice]
-        return _fold(sides, places, lambda face, i, j, m, n: score((face, m, n)), OVER_FACES[kind], run)
-    if min(places) < 1 or max(places) > min([size for _, size in dice]):
-        return None
-    sides = [_Side(die, size, max(places)) for die, size in dice]
-    faces = sorted({face for die, _ in dice for face in die.weights}, reverse=True)
-    return _fold(sides, faces, _by_rank(set(places), score), sum, run)
-
-
-def _by_rank(ranks: set[int], score: Score) -> Gain:
-    """A rank is settled by the highest face that reaches it in either pool."""
+        return lambda face, i, j, m, n: (count := m if kind == "first" else n) and count * score(face)
     up_to = [0]
-    for rank in range(1, max(ranks) + 1):
-        up_to.append(up_to[-1] + (rank in ranks))
+    for rank in range(1, reach + 1):
+        up_to.append(up_to[-1] + (rank in places))
 
-    def gain(face: int, i: int, j: int, m: int, n: int) -> Value:
-        settled, first, second = up_to[max(i, j)], up_to[i + m], up_to[j + n]
-        tied = max(settled, min(first, second))
-        return (tied - settled) * score(0) + (max(first, second) - tied) * score(1 if first > second else -1)
+    def by_rank(face: int, i: int, j: int, m: int, n: int) -> Value:
+        """A rank is settled by the highest face that reaches it in either pool."""
+        settled, ahead, behind = up_to[i if i > j else j], up_to[i + m], up_to[j + n]
+        ahead, behind, winner = (ahead, behind, 1) if ahead > behind else (behind, ahead, -1)
+        tied = settled if settled > behind else behind
+        return (tied - settled) * score(0) + (ahead - tied) * score(winner)
 
-    return gain
+    return by_rank
 
 
-def _fold(sides: list[_Side], faces: Sequence[int], gain: Gain, gather: Callable[..., Value], run: Budget) -> Dist:
+def _fold(
+    sides: list[_Side], faces: Sequence[int], gains: list[Gain], gathers: list[Callable[..., Value]], run: Budget
+) -> Dist:
     first, second = sides
     # Huge pools are refused before their weights are worked out.
     run.spend(sum([(side.size * side.die.total.bit_length() >> 8) ** 2 for side in sides]))
     total = first.die.total**first.size * second.die.total**second.size
     steps = 2 + weight_steps(total)
-    layer: dict[tuple[int, int], dict[Value, int]] = {(0, 0): {0 if gather is sum else None: 1}}
+    answers: list[tuple[Value, ...]] = [(None,) * len(gains)]
+    numbers = {answers[0]: 0}
+
+    def moved(gained: tuple[Value, ...], number: int) -> int:
+        run.spend(20)
+        after = gathered(gathers, answers[number], gained)
+        if after not in numbers:
+            numbers[after] = len(answers)
+            answers.append(after)
+        return numbers[after]
+
+    mover = cache(lambda *gained: cache(partial(moved, gained)))
+    only = gains[0] if len(gains) == 1 else None
+    layer: dict[tuple[int, int], dict[int, int]] = {(0, 0): {0: 1}}
     for face in faces:
-        following: dict[tuple[int, int], dict[Value, int]] = {}
+        following: dict[tuple[int, int], dict[int, int]] = {}
         first_splits, second_splits = first.pass_face(face, run), second.pass_face(face, run)
         for (i, j), results in layer.items():
-            run.spend(len(first_splits[i]) * len(second_splits[j]) * (8 + len(results) * steps))
+            run.spend(len(first_splits[i]) * len(second_splits[j]) * (4 + 4 * len(gains) + len(results) * steps))
             for m, first_ways in first_splits[i]:
                 for n, second_ways in second_splits[j]:
                     target, ways = following.setdefault((i + m, j + n), {}), first_ways * second_ways
-                    gained = gain(face, i, j, m, n)
-                    for so_far, weight in results.items():
-                        result = gained if so_far is None else gather((so_far, gained))
-                        target[result] = target.get(result, 0) + weight * ways
+                    move = mover(only(face, i, j, m, n)) if only else mover(*[each(face, i, j, m, n) for each in gains])
+                    for number, weight in results.items():
+                        number = move(number)
+                        target[number] = target.get(number, 0) + weight * ways
         layer = following
     weights: dict[Value, int] = {}
     for (i, j), results in layer.items():
         if ways := first.on_other_faces(i) * second.on_other_faces(j):
-            for result, weight in results.items():
-                weights[result] = weights.get(result, 0) + weight * ways
+            for number, weight in results.items():
+                weights[answers[number]] = weights.get(answers[number], 0) + weight * ways
     return Dist(weights, total)

@@ -9,24 +9,24 @@ from typing import Any, NamedTuple, TypeVar
 
 from rulesc.exact import actions, pools, tallies
 from rulesc.exact.counters import counts_rounds, steering_of
-from rulesc.exact.formulas import Formulas, Needs, guarded
+from rulesc.exact.formulas import NODES_A_STEP, Formulas, Needs, guarded
 from rulesc.exact.opposed import Opposed
+from rulesc.exact.pairing import Question, paired
 from rulesc.exact.readings import Read, Spec, Unordered
 from rulesc.exact.shortcuts import shortcut
 from rulesc.exact.simplify import simplify
-from rulesc.exact.tails import Jump, ends_in_calls, only_returns_calls, with_jumps, without_counts
+from rulesc.exact.tails import NEXT, Jump, ends_in_calls, only_returns_calls, with_jumps, without_counts
 from rulesc.exact.thresholds import Compared, merged, with_edges
 from rulesc.exact.writer import as_tuple
 from rulesc.ir import effects, nodes
 from rulesc.ir.graph import facts, is_random
-from rulesc.ir.nodes import Apply, Const, Function, Let, Local, Node, Switch, Var, is_operation, lift
+from rulesc.ir.nodes import Apply, Const, Function, Let, Local, Node, Switch, Var, is_operation, lift, walk
 from rulesc.roller.closures import Closure, Code, steps_of
 
 _T = TypeVar("_T")
 _PLANS_KEPT = 64
 # Python's compiler limits how deep blocks may nest.
 _DEEPEST_INDENT = 19
-_NODES_A_STEP = 4
 
 
 class Plan(NamedTuple):
@@ -47,6 +47,13 @@ class Step(NamedTuple):
     steering: list[int]
 
 
+class Stage:
+    """Heads the variables with which a step goes on, in a body that takes what a step's does."""
+
+    def __init__(self, body: Closure) -> None:
+        self.body = body
+
+
 def _kept(function: Function, key: Any, make: Callable[[], _T]) -> _T:
     plans = function.plans
     if plans is None or key not in plans:
@@ -63,7 +70,7 @@ def plan_of(function: Function, modifiers: effects.Modifiers) -> Plan:
     def make() -> Plan:
         target = effects.variant(function, modifiers)
         body, needs = simplify(target.body, modifiers), Needs(modifiers, [])
-        return Plan((_giving_law(target.parameters, body, needs), [], 10 + steps_of(body) // _NODES_A_STEP), needs)
+        return Plan((_giving_law(target.parameters, body, needs), [], 10 + steps_of(body) // NODES_A_STEP), needs)
 
     return _kept(function, modifiers, make)
 
@@ -81,12 +88,9 @@ def step_of(function: Function, modifiers: effects.Modifiers) -> Step | None:
         if is_by_rounds and not only_returns_calls(body, circle):
             # Working back from the last round adds whole laws at a time.
             return None
-        tally, weight, needs = Local(), Local(), Needs(modifiers, [])
-        plan = _Plan([tally, weight, *[Local()] * is_by_rounds, *target.parameters], needs)
-        plan.varying = frozenset(target.parameters)
-        pour = _Pour(plan.variable(tally), f"{plan.variable(tally)}[1]", "1", plan.variable(weight), [])
-        plan.put(with_jumps(body, circle, is_by_rounds), pour)
-        return Step(plan.compiled(), 5 + steps_of(body) // _NODES_A_STEP, needs, is_by_rounds, steering_of(function))
+        needs = Needs(modifiers, [])
+        pour = _pouring(target.parameters, with_jumps(body, circle, is_by_rounds), needs, is_by_rounds)
+        return Step(pour, 5 + steps_of(body) // NODES_A_STEP, needs, is_by_rounds, steering_of(function))
 
     return _kept(function, (Step, modifiers), make)
 
@@ -94,6 +98,14 @@ def step_of(function: Function, modifiers: effects.Modifiers) -> Step | None:
 def _giving_law(parameters: Sequence[Local], body: Node, needs: Needs) -> Closure:
     plan = _Plan(parameters, needs)
     plan.line(f"return {plan.law(body)}")
+    return plan.compiled()
+
+
+def _pouring(parameters: Sequence[Local], body: Node, needs: Needs, is_round: bool) -> Closure:
+    tally, weight = Local(), Local()
+    plan = _Plan([tally, weight, *[Local()] * is_round, *parameters], needs)
+    plan.varying = frozenset(parameters)
+    plan.put(body, _Pour(plan.variable(tally), f"{plan.variable(tally)}[1]", "1", plan.variable(weight), [], is_round))
     return plan.compiled()
 
 
@@ -105,6 +117,7 @@ class _Pour(NamedTuple):
     total: str
     weight: str
     later: list[tallies.Later]
+    is_round: bool = False
 
 
 _Target = str | _Pour
@@ -147,6 +160,14 @@ class _Plan(Formulas):
             self._put_value(node, target)
         elif is_plain or node.free >= self.varying:
             _WRITERS[type(node)](self, node, target)
+        elif (
+            isinstance(target, _Pour)
+            and target.is_round
+            and any(type(each) is Const and each.value is NEXT for each in walk(node))
+        ):
+            # The states of a round that agree on what is still read go on together.
+            read = self.in_order(node.free)
+            self.give(self.formulas([Const(Stage(_pouring(read, node, self.needs, True))), *map(Var, read)]), target)
         else:
             self._recall([], node.free, target, lambda name: self.put(node, name))
 
@@ -175,7 +196,7 @@ class _Plan(Formulas):
             self.line(f"{target} = {self.given(tallies.settled)}(run, {tally}, {bool(pour.later)})")
             return
         outcomes, total, results, weight = (self.temporary() for _ in range(4))
-        steps = self.given(2 + steps_of(body) // _NODES_A_STEP)
+        steps = self.given(2 + steps_of(body) // NODES_A_STEP)
         entry = f"{self.given(tallies.enter)}(run, {target.tally}, {target.total}, {law}, {steps})"
         self.line(f"{outcomes}, {total}, {results} = {entry}")
         varying = self.varying | {local} if is_varying else self.varying
@@ -261,9 +282,14 @@ class _Plan(Formulas):
     def _put_read(self, node: Read, target: _Target) -> None:
         source, *others = node.parts
         if list(node.specs) != [Spec("sum")]:
-            law, rest, face = self.law(source), iter(others), self.variable(node.locals[0])
+            law, rest, face = self.law(source), iter(others), node.locals[0]
             given = [
-                f"({self.formulas([next(rest) for _ in spec.counts])}, {self._score(face, spec, rest)})"
+                as_tuple(
+                    [
+                        self.formulas([next(rest) for _ in spec.counts]),
+                        self._score(face, spec.kind, spec.score and next(rest)),
+                    ]
+                )
                 for spec in node.specs
             ]
             self.give(f"{self.given(actions.read)}(run, {law}, {self.given(node.specs)}, {as_tuple(given)})", target)
@@ -272,26 +298,30 @@ class _Plan(Formulas):
         else:
             self.give(f"{self.given(pools.total)}({self.law(source)}, run)", target)
 
-    def _score(self, face: str, spec: Spec, rest: Iterator[Node]) -> str:
+    def _score(self, face: Local, kind: str, score: Node | None) -> str:
         # The sign turns a truth value into a number.
-        sign = "" if spec.kind in ("max", "min") else "+"
-        return f"lambda {face}: {sign}{self.formula(next(rest))}" if spec.score else "None"
+        sign = "" if kind in ("max", "min") else "+"
+        return f"lambda {self.variable(face)}: {sign}{self.formula(score)}" if score else "None"
 
     def _put_opposed(self, node: Opposed, target: _Target) -> None:
-        first, second, places, score, plainly = node.parts
-        scoring = f"lambda {self.variable(node.locals[0])}: {self.formula(score)}"
-        given = f"{self.given(node)}, {self.laws([first, second])}, {self.formula(places)}, {scoring}"
-        self.line(f"{(law := self.temporary())} = {self.given(actions.opposed)}(run, {given})")
+        (scored, answers), (first, second, *asked, body, plainly) = node.locals, node.parts
+        questions = [
+            self.given(Question) + as_tuple([self.given(kind), self.formula(places), self._score(scored, kind, score)])
+            for kind, places, score in zip(node.kinds, asked[::2], asked[1::2], strict=True)
+        ]
+        law = self.temporary()
+        self.line(f"{law} = {self.given(paired)}(run, {self.laws([first, second])}, {as_tuple(questions)})")
         with self.block(f"if {law} is None"):
-            self.put(plainly, law)
-        self.give(law, target)
+            self.put(plainly, target)
+        with self.block("else"):
+            self._loop(answers, law, body, target)
 
     def _put_each(self, node: nodes.Each, target: _Target) -> None:
         (local,), (source, body) = node.locals, node.parts
         law, item = self.law(source), self.temporary()
         with self.block(f"def {item}({self.variable(local)})"), self._varying(self.varying | {local}):
             self.line(f"return {self.law(body)}")
-        loop = actions.Loop(type(node) is Unordered, local in body.free, 3 + steps_of(body) // _NODES_A_STEP, node.span)
+        loop = actions.Loop(type(node) is Unordered, local in body.free, 3 + steps_of(body) // NODES_A_STEP, node.span)
         self.give(f"{self.given(loop.over)}(run, {law}, {item})", target)
 
     def _put_leaf(self, node: Node, target: _Target) -> None:

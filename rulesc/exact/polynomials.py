@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from itertools import accumulate, groupby, repeat
-from operator import add, mul, sub
+from itertools import accumulate, groupby, repeat, starmap
+from operator import add, itemgetter, mul, sub
+from struct import iter_unpack
 
 from rulesc.roller.run import Run
 
@@ -51,21 +52,38 @@ def times_runs(poly: list[int], runs: Runs, run: Run) -> list[int]:
     return result
 
 
+def packed(poly: list[int], width: int) -> int:
+    """The polynomial at x = 256^width. One product of two such integers is then the product of the polynomials."""
+    return int.from_bytes(b"".join(map(int.to_bytes, reversed(poly), repeat(width))))
+
+
+def unpacked(number: int, width: int, size: int) -> list[int]:
+    pieces = iter_unpack(f"{width}s", number.to_bytes(width * size))
+    return list(starmap(int.from_bytes, pieces))[::-1]
+
+
 def multiply(left: list[int], right: list[int], run: Run) -> list[int]:
-    left_runs, right_runs = runs_of(left), runs_of(right)
-    if len(left_runs) * len(right) < len(right_runs) * len(left):
+    left_runs, right_runs = (sum(map(bool, map(itemgetter(0), groupby(each)))) for each in (left, right))
+    if left_runs * len(right) < right_runs * len(left):
         left, right, right_runs = right, left, left_runs
     left_bits, right_bits = max(left).bit_length(), max(right).bit_length()
     width = (left_bits + right_bits + len(right).bit_length()) // 8 + 1
     size = len(left) + len(right) - 1
-    packed_steps = product_steps(8 * width * len(left), 8 * width * len(right)) + 5 * size
-    if len(right_runs) * len(left) * (1 + product_steps(left_bits, right_bits)) <= packed_steps:
-        return times_runs(left, right_runs, run)
-    # Kronecker substitution: one product of two long integers does all the work.
-    run.spend(packed_steps)
-    first, second = (int.from_bytes(b"".join([each.to_bytes(width) for each in poly])) for poly in (left, right))
-    packed = (first * second).to_bytes(width * size)
-    return [int.from_bytes(packed[at : at + width]) for at in range(0, width * size, width)]
+    packed_steps = product_steps(8 * width * len(left), 8 * width * len(right)) + 2 * size
+    if right_runs * (20 + len(left) * product_steps(left_bits, right_bits)) <= packed_steps:
+        return times_runs(left, runs_of(right), run)
+    run.spend(packed_steps + 3 * size)
+    return unpacked(packed(left, width) * packed(right, width), width, size)
+
+
+def binomial(miss: int, hit: int, count: int, run: Run) -> list[int]:
+    """The coefficients of (miss + hit x)^count, where `miss` is not zero."""
+    bits = (miss + hit).bit_length()
+    run.spend((count + 1) * (6 + 2 * product_steps(bits * count, bits) + bits * count // 128))
+    ways = [latest := miss**count]
+    for k in range(1, count + 1):
+        ways.append(latest := latest * (hit * (count + 1 - k)) // (miss * k))
+    return ways
 
 
 def uniform_power(sides: int, count: int, run: Run) -> list[int]:
@@ -86,11 +104,17 @@ def uniform_power(sides: int, count: int, run: Run) -> list[int]:
 def power(terms: list[tuple[int, int]], count: int, enough: int | None, run: Run) -> list[int]:
     """J. C. P. Miller's recurrence, for (exponent, coefficient) pairs that start at exponent 0.
 
-    It stops early once the coefficients add up to `enough`.
+    It stops early once the coefficients add up to `enough`. A short result is one power of a packed integer instead.
     """
     (_, first), *rest = terms
     degree, bits = terms[-1][0], sum([coefficient for _, coefficient in terms]).bit_length()
     steps = (len(terms) + 1) * (1 + product_steps(bits * count, bits)) + bits * count // 128
+    width = bits * count // 8 + 1
+    half = 4 * width * degree * count
+    if enough is None and (packed_steps := product_steps(half, half) + 2 * degree * count) < steps * degree * count:
+        run.spend(packed_steps + 4 * degree * count)
+        poly = sum([coefficient << 8 * width * exponent for exponent, coefficient in terms])
+        return unpacked(poly**count, width, degree * count + 1)
     run.spend(steps * (degree * count if enough is None else count))
     weighted = [(-exponent, (count + 1) * exponent * coefficient, coefficient) for exponent, coefficient in rest]
     reached = first**count

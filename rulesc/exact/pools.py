@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -11,16 +10,16 @@ from rulesc.diagnostics import RulesError, error
 from rulesc.exact import patterns
 from rulesc.exact.budget import Budget
 from rulesc.exact.fold import OVER_FACES, View, fold
+from rulesc.exact.hands import OF_HAND, are_few, by_hands
 from rulesc.exact.keeping import best_of_ordinary, kept_total
 from rulesc.exact.laws import Dist, Law, Lazy, Mixture, Uncertain, as_dist, bind, combine, listed
 from rulesc.exact.polynomials import uniform_power
-from rulesc.exact.sums import ZERO, are_whole, convolve, extreme, from_coefficients, repeated
+from rulesc.exact.sums import ZERO, are_whole, compound, convolve, extreme, from_coefficients, repeated
 from rulesc.exact.units import Score, Single, Unit, unit_of
-from rulesc.ir.builtins import FUNCTIONS
+from rulesc.exact.vectors import Digits, from_columns
 from rulesc.ir.dice import Selections, Throw, window
-from rulesc.values import SKIPPED, Pool, Value
+from rulesc.values import SKIPPED, Value
 
-_SHAPES = {"set": FUNCTIONS["largest_set"], "run": FUNCTIONS["longest_run"]}
 _COUNTED = {"set": patterns.largest_set, "run": patterns.longest_run}
 
 
@@ -55,7 +54,7 @@ class Reading(NamedTuple):
         if self.kind in OVER_FACES and self.score:
             return OVER_FACES[self.kind]([self.score((face, items.count(face))) for face in self.faces])
         if self.kind != "sum":
-            return Pool(items) if self.kind == "items" else _SHAPES[self.kind].signatures[0].operation.function(items)
+            return OF_HAND[self.kind](items)
         try:
             return TOO_FEW if self.picks_one and not items else sum(map(self.score, items) if self.score else items)
         except RulesError as fault:
@@ -115,24 +114,14 @@ class Bag(Lazy):
         return so_far
 
     def _sums(self, scores: Sequence[Score], run: Budget) -> Law:
-        """Several sums at once, as the digits of one number."""
         ends = []
         for score in scores:
             each = [(unit.scored(score, number, run).weights, number) for unit, number in self.units if number]
             ends.append([sum([pick(values, default=0) * number for values, number in each]) for pick in (min, max)])
-        # The widest goes on top, where the faint tail of exploding dice is cut off first.
-        places, place = {}, 1
-        for position, (low, high) in sorted(enumerate(ends), key=lambda pair: pair[1][1] - pair[1][0]):
-            places[position] = place, place * (high - low + 1)
-            place = places[position][1]
-        digits = [(score, ends[position][0], *places[position]) for position, score in enumerate(scores)]
-        packed = self._sum(
-            lambda face: sum([(score(face) if score else face) * place for score, _, place, _ in digits]), run
-        )
-        base = sum([low * place for _, low, place, _ in digits])
-        run.spend(len(packed.weights) * (4 + 2 * len(digits)))
-        columns = [[(key - base) % above // place + low for key in packed.weights] for _, low, place, above in digits]
-        return Dist(dict(zip(zip(*columns, strict=True), packed.weights.values(), strict=True)), packed.total)
+        digits = Digits(ends)
+        placed = list(zip(scores, digits.places, strict=True))
+        packed = self._sum(lambda face: sum([(score(face) if score else face) * place for score, place in placed]), run)
+        return from_columns(digits.columns(packed, run), packed)
 
     def _read_arranged(self, arrangement: Sequence[tuple[Dist, int]], readings: Sequence[Reading], run: Budget) -> Law:
         groups = [group for group in arrangement if group[1]]
@@ -143,7 +132,7 @@ class Bag(Lazy):
         ]
         missing = [each.picks_one and view.start == view.end for each, view in zip(readings, views, strict=True)]
         if len(views) > 1:
-            joint = fold(groups, views, run)
+            joint = _joint(groups, views, run)
             return (
                 bind(
                     joint,
@@ -167,8 +156,14 @@ class Bag(Lazy):
                 return kept
         if kind in _COUNTED and end - start == size and len(groups) == 1 and patterns.is_fair(groups[0][0]):
             return _COUNTED[kind](len(groups[0][0].weights), size, run)
-        joint = fold(groups, views, run)
+        joint = _joint(groups, views, run)
         return Dist({value: weight for (value,), weight in joint.weights.items()}, joint.total)
+
+
+def _joint(groups: Sequence[tuple[Dist, int]], views: Sequence[View], run: Budget) -> Dist:
+    if len(groups) == 1 and groups[0][0].weights and are_few(len(groups[0][0].weights), groups[0][1], views):
+        return by_hands(*groups[0], views, run)
+    return fold(groups, views, run)
 
 
 class Series(Lazy):
@@ -185,12 +180,22 @@ class Series(Lazy):
         )
 
     def as_bag(self, run: Budget) -> Bag:
-        return Bag([(Single(as_dist(item, run)), number) for item, number in Counter(self.items).items()])
+        return Bag([(Single(as_dist(item, run)), number) for item, number in _counted(self.items).items()])
+
+
+def _counted(items: Sequence[Law]) -> dict[Law, int]:
+    counts = dict.fromkeys(items, 0)
+    if len(counts) == 1:
+        return {items[0]: len(items)}
+    for item in items:
+        counts[item] += 1
+    return counts
 
 
 def series(items: Sequence[Law]) -> Law:
-    if any([isinstance(item, Uncertain) for item in items]):
-        return Series(items)
+    for item in items:
+        if isinstance(item, Uncertain):
+            return Series(items)
     return tuple([item for item in items if item is not SKIPPED])
 
 
@@ -230,7 +235,7 @@ def total(law: Law, run: Budget) -> Law:
 def read(law: Law, readings: Sequence[Reading], run: Budget) -> Law:
     """The law of one reading, or of the tuple of several."""
     if type(law) is Mixture:
-        return law.map(lambda part: read(part, readings, run), run)
+        return _of_any_number(law, readings, run) or law.map(lambda part: read(part, readings, run), run)
     is_total = len(readings) == 1 and readings[0] == TOTAL
     if is_total and type(law) is Dist and are_whole(law):
         return law
@@ -244,6 +249,24 @@ def read(law: Law, readings: Sequence[Reading], run: Budget) -> Law:
                 raise
     plainly = readings[0].of if len(readings) == 1 else lambda items: tuple([each.of(items) for each in readings])
     return combine([law], plainly, run)
+
+
+def _of_any_number(law: Mixture, readings: Sequence[Reading], run: Budget) -> Dist | None:
+    """A sum over like dice or items, of which only the number is left to chance."""
+    if len(readings) > 1 or readings[0].kind != "sum" or readings[0].selections:
+        return None
+    numbers: dict[int, int] = {}
+    kinds = set()
+    for part, weight in law.weights.items():
+        bag = part.as_bag(run) if type(part) is Series else Bag([]) if part == () else part
+        if type(bag) is not Bag or (dice := bag.plain_dice()) is None or len(dice) > 1:
+            return None
+        kinds.update([die for die, _ in dice])
+        number = dice[0][1] if dice else 0
+        numbers[number] = numbers.get(number, 0) + weight
+    if len(kinds) != 1 or not are_whole(item := as_dist(read(Series([*kinds]), readings, run), run)):
+        return None
+    return compound(Dist(numbers, law.total), item, run)
 
 
 def _suits_a_bag(bag: Bag, readings: Sequence[Reading]) -> bool:
@@ -274,7 +297,7 @@ def join(laws: Sequence[Law], plainly: Callable[..., Value], run: Budget) -> Law
         if isinstance(law, Uncertain) and (type(law) is not Bag or law.selections):
             return _join_each(laws, position, plainly, run)
         for unit, number in (
-            law.units if type(law) is Bag else [(Single(Dist({face: 1}, 1)), n) for face, n in Counter(law).items()]
+            law.units if type(law) is Bag else [(Single(Dist({face: 1}, 1)), n) for face, n in _counted(law).items()]
         ):
             if type(unit) is Single:
                 units[unit.dist] = units.get(unit.dist, 0) + number

@@ -20,6 +20,7 @@ from rulesc.ir.nodes import (
     Local,
     Node,
     Operation,
+    Switch,
     Under,
     Var,
     apply,
@@ -74,6 +75,12 @@ class Unordered(Each):
     """A loop whose list is only counted, added up or ranked, so that the order of its items does not matter."""
 
 
+def unordered(source: Node) -> Node:
+    return (
+        Unordered(source.locals[0], source.parts[0], source.parts[1], source.span) if type(source) is Each else source
+    )
+
+
 def selection_of(node: Apply) -> list[tuple[str, Node]] | None:
     """What an operation keeps of its first operand, if it is one that keeps."""
     name = node.operation.name
@@ -82,6 +89,15 @@ def selection_of(node: Apply) -> list[tuple[str, Node]] | None:
     if name in ("highest", "lowest"):
         return [("kh" if name == "highest" else "kl", node.parts[1] if len(node.parts) > 1 else _ONE)]
     return None
+
+
+def _is_cut_off(item: Node, face: Local, kept: list[tuple[str, Node]]) -> bool:
+    """Whether a filter only leaves out what the selection wants least, so that it can as well come after."""
+    match item:
+        case Switch(parts=[Apply(parts=[Var(local=tested), Const()]) as test, Const(value=other), Var(local=given)]):
+            passing = (">", ">=") if [mode for mode, _ in kept] == ["kh"] else ("<", "<=") * (kept[0][0] == "kl")
+            return tested is face is given and other is SKIPPED and len(kept) == 1 and is_operation(test, *passing)
+    return False
 
 
 def _view(node: Node, face: Local) -> tuple[Node, Spec]:
@@ -93,7 +109,7 @@ def _view(node: Node, face: Local) -> tuple[Node, Spec]:
             return source, spec._replace(score=item)
     elif type(node) is Apply and (kept := selection_of(node)) is not None:
         source, spec = _view(node.parts[0], face)
-        if spec.score is not None:
+        if spec.score is not None and not _is_cut_off(spec.score, face, kept):
             # It is the loop's items that are ranked, so they are the collection.
             source, spec = node.parts[0], Spec("items")
         if not any(is_random(count) or can_fail(count) for _, count in kept):
@@ -204,14 +220,18 @@ def how_many(node: Node, which: Local, count_in: Callable[[Local], Node | None])
     return None
 
 
-def gathering(node: Node, source: Node, item: Node, face: Local) -> Match | None:
+def gathering(node: Node, source: Node, item: Node, face: Local) -> Match:
     """How the node around a `face_loop` gathers its items."""
     assert type(node) is Apply
-    if node.operation.name in _PICKS:
-        is_filtered = any(type(each) is Const and each.value is SKIPPED for each in walk(item))
-        return None if is_filtered else Match(source, Spec(node.operation.name, score=item))
-    score, finish = _SCORES[node.operation.name]
-    return Match(source, _scoring(Spec("items", score=item), face, score)._replace(kind="tally"), finish)
+    name, pick = node.operation.name, node.operation.function
+    if name not in _PICKS:
+        score, finish = _SCORES[name]
+        return Match(source, _scoring(Spec("items", score=item), face, score)._replace(kind="tally"), finish)
+    if not any(type(each) is Const and each.value is SKIPPED for each in walk(item)):
+        return Match(source, Spec(name, score=item))
+    # An item that a filter leaves out ranks behind every other, and is the fault of an empty list if it still wins.
+    ranked = Operation("ranked", lambda each: (name == "min",) if each is SKIPPED else (name == "max", each))
+    return Match(source, Spec(name, score=Apply(ranked, [item])), Operation("best", lambda best: pick(best[1:]), True))
 
 
 def tally(node: Node, face: Local) -> Match | None:
@@ -253,7 +273,7 @@ def use(readings: Node, match: Match, at: Node, position: int | None = None) -> 
     """What stands in for an expression, given the readings that were taken."""
     if match.spec.can_fail or position is not None:
         readings = Apply(_picking(position, match.spec.can_fail), [readings], at.span)
-    return Apply(match.finish, [readings]) if match.finish else readings
+    return Apply(match.finish, [readings], at.span) if match.finish else readings
 
 
 def _shape(node: Node) -> Value:
@@ -296,7 +316,7 @@ def read_once(local: Local, value: Node, body: Node) -> tuple[Local, Node, Node]
     rewritten = rewrite(body, frozenset([local]), False)
     if not specs or any(spec.kind == "items" and not spec.modes for spec in specs):
         return None
-    return taken, Read(value, face, specs), rewritten if len(specs) > 1 else _unwrapped(rewritten, taken)
+    return taken, Read(unordered(value), face, specs), rewritten if len(specs) > 1 else _unwrapped(rewritten, taken)
 
 
 def _unwrapped(node: Node, taken: Local) -> Node:

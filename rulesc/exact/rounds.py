@@ -7,7 +7,7 @@ from typing import Any
 from rulesc import limits
 from rulesc.diagnostics import RulesError
 from rulesc.exact.laws import Dist, as_dist, mix, weight_steps
-from rulesc.exact.plans import Step
+from rulesc.exact.plans import Stage, Step
 from rulesc.exact.tails import NEXT
 from rulesc.exact.tallies import Tally, Weights, over_one_total, settled
 from rulesc.roller.closures import too_deep
@@ -30,15 +30,12 @@ def by_rounds(step: Step, arguments: tuple[Value, ...], run: Any) -> Dist:
         if len(results) == limits.CALL_DEPTH and not any(ended for ended, _ in results):
             raise too_deep()
         try:
-            reached = _round(step, waiting, total, run)
+            waiting, ended, total = _round(step, waiting, total, run)
         except RulesError as fault:
             # A number that doubles each time outgrows its limit long after it has ceased to matter.
             if fault.code != "limit" or run.spent > run.work or not enough:
                 raise
             break
-        total, waiting, ended = reached.total, {}, Weights()
-        for each, weight in reached.weights.items():
-            (waiting if type(each) is tuple and each and each[0] is NEXT else ended)[each] = weight
         results.append((ended, total))
         if not enough and sum(waiting.values()) * run.precision < total:
             enough = len(results)
@@ -50,11 +47,20 @@ def by_rounds(step: Step, arguments: tuple[Value, ...], run: Any) -> Dist:
     return as_dist(settled(run, tally, True), run)
 
 
-def _round(step: Step, waiting: Weights, total: int, run: Any) -> Dist:
-    tally: Tally = {1: {}}
-    body, steps = step.body, step.steps * (1 + weight_steps(total) // 4)
-    run.spend(100 + len(waiting) * steps)
-    for state, weight in waiting.items():
-        body([run, tally, weight, *state])
-    weights, factor = over_one_total(tally, run)
-    return as_dist(mix(weights, total * factor, run), run)
+def _round(step: Step, waiting: Weights, total: int, run: Any) -> tuple[Weights, Weights, int]:
+    """The calls of the next round, the results of this one, and the denominator of both."""
+    calls: Weights = {}
+    ended: Weights = {}
+    steps = step.steps * (1 + weight_steps(total) // 4)
+    while waiting:
+        tally: Tally = {1: calls | ended}
+        run.spend(100 + len(waiting) * steps + 3 * len(tally[1]))
+        for state, weight in waiting.items():
+            (step.body if state[0] is NEXT else state[0].body)([run, tally, weight, *state])
+        weights, factor = over_one_total(tally, run)
+        reached = as_dist(mix(weights, total * factor, run), run)
+        total, waiting, calls, ended = reached.total, {}, {}, {}
+        for each, weight in reached.weights.items():
+            head = each[0] if type(each) is tuple and each else None
+            (calls if head is NEXT else waiting if type(head) is Stage else ended)[each] = weight
+    return calls, ended, total

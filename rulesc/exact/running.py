@@ -4,24 +4,28 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import reduce
+from functools import partial, reduce
 from typing import NamedTuple
 
 from rulesc.exact.readings import recognise
 from rulesc.exact.stages import Bindings
-from rulesc.exact.terms import TUPLE, is_plain_list, is_whole_sum, item_of, terms_of
+from rulesc.exact.terms import TUPLE, adds_once, is_plain_list, is_whole_sum, item_of, terms_of
+from rulesc.exact.thresholds import with_edges
+from rulesc.exact.vectors import gathered
 from rulesc.ir import operations
 from rulesc.ir.graph import can_fail, is_random
 from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Operation, Under, Var, is_operation, let, substitute
 from rulesc.values import Value
 
-_FEWEST_ROLLS = 3
 _MOST_BINDINGS = 40
 _GATHERING: dict[str, Callable[..., Value]] = {"max": max, "min": min, "max of several": max, "min of several": min}
+_COARSE = {"<", "<=", ">", ">=", "==", "!=", "in range", "divide down", "whole mod", "max of several", "min of several"}
+_COARSE |= {"sum", "size", "count in", "count of", "has", "any", "all", "largest_set", "longest_run"}
 
 
 class _Running(NamedTuple):
-    gather: Callable[..., Value]
+    gather: Callable[..., Value] | None
+    """There is none for a value that only one roll decides."""
     operands: dict[Local, list[Node]]
 
 
@@ -29,17 +33,31 @@ def with_running_values(bindings: Bindings, body: Node) -> tuple[Bindings, Node]
     """Six scores that are both added up and ranked need a running sum and a running best, not every combination."""
     for start, end in _independent_runs(bindings) if len(bindings) <= _MOST_BINDINGS else ():
         rolls, rest = dict(bindings[start:end]), let(bindings[end:], body)
-        while len(rolls) >= _FEWEST_ROLLS:
+        if len(rolls) < 2 and not is_random(rest):
+            continue
+        while rolls:
             finder = _Finder(frozenset(rolls))
             rewritten = finder.rewrite(rest, frozenset())
             # A roll that is read once does better in the place where it is read.
             reads = Counter([local for each in finder.found for local in each.operands])
             suited = {local: roll for local, roll in rolls.items() if reads[local] > 1 and local not in rewritten.free}
-            if len(suited) == len(rolls):
+            if len(suited) < len(rolls):
+                rolls = suited
+            elif _is_worthwhile(rolls, finder.found, rest):
                 before = [binding for binding in bindings[:end] if binding[0] not in rolls]
                 return [*before, (finder.values, _gathered(rolls, finder.found))], rewritten
-            rolls = suited
+            else:
+                break
     return None
+
+
+def _is_worthwhile(rolls: dict[Local, Node], found: list[_Running], rest: Node) -> bool:
+    gathers = {each.gather for each in found} - {None}
+    if len(rolls) > 1:
+        return gathers == {sum} or (bool(gathers) and len(rolls) > 2)
+    # A lone number gains if rolls that are read alike merge before the work that follows, as comparisons do anyway.
+    ((local, roll),) = rolls.items()
+    return local.type.kind == "int" and not with_edges(local, roll, rest)
 
 
 def _independent_runs(bindings: Bindings) -> Iterator[tuple[int, int]]:
@@ -55,17 +73,31 @@ def _gathered(rolls: dict[Local, Node], found: list[_Running]) -> Node:
     """The tuple of all running values. One that a roll adds nothing to is `None` in that roll's share."""
 
     def share(local: Local, running: _Running) -> Node:
-        gather = Operation("gather", lambda *values: running.gather(values))
-        return Apply(gather, running.operands[local]) if local in running.operands else Const(None)
-
-    def merge(left: Value, right: Value) -> Value:
-        triples = zip(found, left, right, strict=True)
-        return tuple([a if b is None else b if a is None else each.gather((a, b)) for each, a, b in triples])
+        match running.operands.get(local), running.gather:
+            case None, _:
+                return Const(None)
+            case [only], None:
+                return only
+            case operands, gather:
+                return Apply(Operation("gather", lambda *values: gather(values)), operands)  # type: ignore[misc]
 
     shares: list[Node] = [
         Let([(local, roll)], Apply(TUPLE, [share(local, each) for each in found])) for local, roll in rolls.items()
     ]
-    return reduce(lambda so_far, each: Apply(Operation("merge", merge), [so_far, each]), shares)
+    gathers = [each.gather for each in found]
+    if len(shares) > 1 and {sum, None}.issuperset(gathers):
+        are_sums = [gather is sum for gather in gathers]
+        return Apply(Operation("add tuples", tuple, detail=are_sums), shares)
+    return reduce(lambda so_far, each: Apply(Operation("merge", partial(gathered, gathers)), [so_far, each]), shares)
+
+
+def _loses_detail(node: Node, roll: Local) -> bool:
+    """Whether a node gives a number or truth value that several outcomes of a roll may share."""
+    if adds_once(node, roll) or type(node) is not Apply:
+        return False
+    return node.operation.name in _COARSE or (
+        is_whole_sum(node) and not any(adds_once(part, roll) for part in terms_of(node))
+    )
 
 
 class _Finder:
@@ -100,6 +132,9 @@ class _Finder:
             return node
         if type(node) is Apply and (replaced := self._replaced(node, inner)):
             return replaced
+        if (owner := self._owner(node, inner)) and _loses_detail(node, owner):
+            self.found.append(_Running(None, {owner: [node]}))
+            return item_of(self.values, len(self.found) - 1)
         return node.rebuilt([self.rewrite(part, inner.union(node.locals)) for part in node.parts])
 
     def _replaced(self, node: Apply, inner: frozenset[Local]) -> Node | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from rulesc.exact.inlining import Inliner
 from rulesc.exact.opposed import Opposed, with_opposed
-from rulesc.exact.readings import READERS, Read, Unordered, read_once, recognise, selection_of, tally, use
+from rulesc.exact.readings import READERS, Read, read_once, recognise, selection_of, tally, unordered, use
 from rulesc.exact.running import with_running_values
 from rulesc.exact.stages import first_stage, with_inputs_first
 from rulesc.exact.terms import is_plain_list, is_whole_sum, terms_of
@@ -50,7 +50,10 @@ class _Exposer(Inliner):
         if type(node) in (Under, Opposed) or not (node.free & pools or is_random(node)):
             return node
         if type(node) is Let:
-            placed = with_opposed(node, lambda plain: self._let(plain, pools))
+            node = self._with_face_lists_opened(node)
+            placed = with_opposed(
+                node, lambda part: self._let(part, pools) if type(part) is Let else self.expose(part, pools)
+            )
             return self.expose(placed, pools) if placed else self._let(node, pools)
         if (match := tally(node, Local())) and match.source.free <= pools:
             return node
@@ -72,6 +75,18 @@ class _Exposer(Inliner):
         node = node.rebuilt([self.expose(part, pools) for part in node.parts])
         if type(node) is Apply and node.operation.function is sum and is_plain_list(node.parts[0]):
             return Apply(operations.ADD_ALL, node.parts[0].parts, node.span)
+        return node
+
+    def _with_face_lists_opened(self, node: Let) -> Let:
+        """A named list of the faces that a pool shows is worked out anew wherever it is counted or ranked."""
+        for position, (local, value) in enumerate(node.bindings):
+            is_over_faces = (
+                type(value) is Each and type(value.parts[0]) is Const and any(each.type == POOL for each in value.free)
+            )
+            if position and is_over_faces and not is_random(value) and not can_fail(value) and self.may_copy(value, 4):
+                rest = substitute(let(node.bindings[position + 1 :], node.parts[-1]), {local: value})
+                bindings, body = (rest.bindings, rest.parts[-1]) if type(rest) is Let else ([], rest)
+                return self._with_face_lists_opened(Let([*node.bindings[:position], *bindings], body))
         return node
 
     def _let(self, node: Let, pools: frozenset[Local]) -> Node:
@@ -200,9 +215,6 @@ def _read_directly(node: Node) -> Node:
             parts = [next((Var(local) for local, value in named if value is part), part) for part in node.parts]
             face = Local()
             if match := recognise(node.rebuilt(parts), face):
-                source = _read_directly(match.source)
-                if type(source) is Each:
-                    source = Unordered(source.locals[0], source.parts[0], source.parts[1], source.span)
-                reading = use(Read(source, face, [match.spec]), match, node)
+                reading = use(Read(unordered(_read_directly(match.source)), face, [match.spec]), match, node)
                 return let([(local, _read_directly(value)) for local, value in named], reading)
     return node.rebuilt([_read_directly(part) for part in node.parts])

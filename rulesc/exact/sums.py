@@ -6,12 +6,12 @@ import operator
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from itertools import accumulate, count, repeat
+from itertools import accumulate, compress, count, repeat
 from math import comb, gcd, lcm
 
 from rulesc.exact import polynomials
 from rulesc.exact.budget import Budget
-from rulesc.exact.laws import NEVER, OUTCOME_STEPS, Dist, Law, as_dist, weight_steps
+from rulesc.exact.laws import NEVER, OUTCOME_STEPS, Dist, Law, as_dist, reduced, weight_steps
 from rulesc.values import Value
 
 _FEW_PAIRS = 150
@@ -27,13 +27,13 @@ def is_dense(dist: Dist) -> bool:
 
 
 def coefficients(dist: Dist) -> tuple[int, list[int]]:
-    low, get = min(dist.weights), dist.weights.get
-    return low, [get(value, 0) for value in range(low, max(dist.weights) + 1)]
+    low = min(dist.weights)
+    return low, list(map(dist.weights.get, range(low, max(dist.weights) + 1), repeat(0)))
 
 
 def from_coefficients(low: int, weights: list[int], total: int, stride: int = 1) -> Dist:
     pairs = zip(count(low, stride), weights)
-    return Dist(dict(pairs) if all(weights) else {value: weight for value, weight in pairs if weight}, total, True)
+    return Dist(dict(pairs if all(weights) else compress(pairs, weights)), total, True)
 
 
 def convolve(left: Dist, right: Dist, run: Budget) -> Dist:
@@ -59,6 +59,12 @@ def repeated(dist: Dist, times: int, run: Budget) -> Dist:
     """The sum of several independent outcomes of one distribution over whole numbers."""
     if times < 2 or not dist.weights:
         return ZERO if times == 0 else dist if times == 1 else NEVER
+    dist = reduced(dist)
+    if len(dist.weights) == 2 and dist.is_exact:
+        (low, miss), (high, hit) = sorted(dist.weights.items())
+        return from_coefficients(
+            low * times, polynomials.binomial(miss, hit, times, run), dist.total**times, high - low
+        )
     if times * len(dist.weights) <= 8:
         return _one_by_one(dist, times, run)
     values = list(dist.weights) if dist.is_ordered else sorted(dist.weights)
@@ -77,6 +83,24 @@ def repeated(dist: Dist, times: int, run: Budget) -> Dist:
     enough = None if counted == dist.total else counted**times - total // run.precision
     terms = [((value - low) // stride, dist.weights[value]) for value in values]
     return from_coefficients(low * times, polynomials.power(terms, times, enough, run), total, stride)
+
+
+def compound(numbers: Dist, item: Dist, run: Budget) -> Dist | None:
+    """The sum of a random number of items, by Horner's rule on packed integers. Nothing, if they would be too long."""
+    item, most = reduced(item), max(numbers.weights)
+    low, high = min(0, *item.weights), max(0, *item.weights)
+    size, terms = most * (high - low) + 1, len(item.weights)
+    width = (numbers.total.bit_length() + most * item.total.bit_length()) // 8 + 1
+    steps = most * terms * (2 + size * width // 300) + 6 * size
+    if not item.is_exact or steps > len(numbers.weights) * (100 + size * (1 + terms)):
+        return None
+    run.spend(steps)
+    shifts = [(weight, 8 * width * (value - low)) for value, weight in item.weights.items()]
+    result, unrolled = 0, 1
+    for number in range(most, -1, -1):
+        result = sum([result * weight << shift for weight, shift in shifts]) + numbers.weights.get(number, 0) * unrolled
+        unrolled = unrolled * item.total << 8 * width * -low
+    return from_coefficients(most * low, polynomials.unpacked(result, width, size), numbers.total * item.total**most)
 
 
 def _one_by_one(dist: Dist, times: int, run: Budget) -> Dist:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, islice
 from math import ceil, floor
 
 from rulesc.exact.budget import Budget
@@ -12,7 +12,7 @@ from rulesc.exact.laws import Dist, Law
 from rulesc.exact.sums import are_whole
 from rulesc.exact.terms import SUBTRACT, TUPLE, adds_once
 from rulesc.ir.graph import can_fail, is_random
-from rulesc.ir.nodes import Apply, Const, Local, Node, Var, apply, let, substitute
+from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Var, apply, let, substitute, walk
 from rulesc.ir.operations import ADD_ALL
 from rulesc.values import Range, Value
 
@@ -20,6 +20,7 @@ from rulesc.values import Range, Value
 _CHANGES = {">=": (0,), "<": (0,), ">": (1,), "<=": (1,), "==": (0, 1), "!=": (0, 1)}
 _MIRRORED = {">=": "<=", "<": ">", ">": "<", "<=": ">="}
 _MOST_MOVING_CUTS = 24
+_LONGEST_ALIAS = 12
 
 
 class Compared(Node):
@@ -50,6 +51,11 @@ class _Finder:
             return node
         if type(node) is Apply and (compared := self._comparison(node, inner) or self._lookup(node, inner)):
             return compared
+        if type(node) is Let and type(total := node.parts[0]) is not Var and self._offset(total, [], inner):
+            # `let total = natural + bonus` is the roll by another name.
+            rest = substitute(let(node.bindings[1:], node.parts[-1]), {node.locals[0]: total})
+            if len(list(islice(walk(total), _LONGEST_ALIAS + 1))) <= _LONGEST_ALIAS:
+                return self.rewrite(rest, inner)
         self.is_used_whole = type(node) is Var
         return node.rebuilt([self.rewrite(part, inner.union(node.locals)) for part in node.parts])
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable
+from itertools import groupby
 from math import comb
 
 from rulesc.exact.budget import Budget
@@ -112,7 +112,9 @@ Unit = Single | Exploding
 
 def _after_rerolls(die: Die, run: Budget) -> Dist:
     run.spend(die.sides * OUTCOME_STEPS)
-    ways = dict(Counter(die.faces)) if die.name[0] == "{" else dict.fromkeys(die.faces, 1)
+    ways = dict.fromkeys(die.faces, 1)
+    if len(ways) < die.sides:
+        ways = {face: len(list(same)) for face, same in groupby(die.faces)}
     if not die.reroll:
         return Dist(ways, die.sides, is_ordered=True)
     is_rerolled, rerolled = die.reroll.faces.holds, die.count_faces(die.reroll.faces)
@@ -127,6 +129,15 @@ def _after_rerolls(die: Die, run: Budget) -> Dist:
 
 
 def unit_of(die: Die, number: int, run: Budget) -> Unit:
+    """Only where a compounding die is cut off depends on how many there are."""
+    key = (Single, die, die.explode and die.explode.mode == "!!" and number)
+    unit: Unit | None = run.memo.get(key)
+    if unit is None:
+        unit = run.memo[key] = _unit_of(die, number, run)
+    return unit
+
+
+def _unit_of(die: Die, number: int, run: Budget) -> Unit:
     faces = _after_rerolls(die, run)
     if die.is_plain:
         return Single(faces)

@@ -20,6 +20,8 @@ from rulesc.ir.operations import cost_of_contents
 from rulesc.types import BOOL, INT, NUM, POOL, RANGE, SAME, UNKNOWN, Type, list_of, map_of
 from rulesc.values import Map, Pool, Range, Value, extent, pool_of
 
+_FEW_ITEMS = 8
+
 
 class Signature(NamedTuple):
     parameters: tuple[Type, ...]
@@ -120,11 +122,20 @@ def _nth(items: Value, rank: int) -> Value:
     return sorted(items)[-rank]
 
 
-def _longest_run(items: Value) -> int:
-    lengths: dict[int, int] = {}
+def largest_set(items: Value) -> int:
+    if len(items) > _FEW_ITEMS:
+        return max(Counter(items).values())
+    return max(map(items.count, items)) if items else 0
+
+
+def longest_run(items: Value) -> int:
+    longest, length, wanted = 0, 0, None
     for face in sorted(set(items)):
-        lengths[face] = lengths.get(face - 1, 0) + 1
-    return max(lengths.values(), default=0)
+        length = length + 1 if face == wanted else 1
+        wanted = face + 1
+        if length > longest:
+            longest = length
+    return longest
 
 
 def _on_numbers(name: str, function: Callable[..., Value], can_fail: bool = False) -> Operation:
@@ -135,8 +146,12 @@ def _on_whole(name: str, function: Callable[..., Value], on_short: Callable[[int
     return Operation(name, function, on_short is not operator.mul, _cost_of_numbers, on_short=on_short)
 
 
+def _cost_of_items(items: Value, _: Value = None) -> int:
+    return 1 + len(items) if type(items) is Pool else extent(items)
+
+
 def _on_items(name: str, function: Callable[..., Value], can_fail: bool = False) -> Operation:
-    return Operation(name, function, can_fail, lambda items, *_: extent(items))
+    return Operation(name, function, can_fail, _cost_of_items)
 
 
 def _arithmetic(name: str, function: Callable[..., Value], arity: int = 2) -> list[Signature]:
@@ -335,14 +350,14 @@ FUNCTIONS = {
     ),
     "largest_set": _measuring(
         "largest_set",
-        lambda items: max(Counter(items).values(), default=0),
+        largest_set,
         _ITEMS,
         "The most items that are alike",
         "largest_set([3, 5, 3, 3]) == 3",
     ),
     "longest_run": _measuring(
         "longest_run",
-        _longest_run,
+        longest_run,
         _INTS,
         "The most numbers in an unbroken sequence",
         "longest_run([5, 1, 4, 3, 3]) == 3",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, repeat
 from math import inf
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ class Key(NamedTuple):
     span: Span
 
     def holds(self, position: int) -> bool:
-        return any(each.holds(position) for each in self.ranges)
+        return any(map(Range.holds, self.ranges, repeat(position)))
 
 
 class Rows:
@@ -64,8 +64,9 @@ class Rows:
     def find(self, *keys: Value) -> int:
         first, *rest = map(self._position, keys)
         found = set()
-        for _, high, row in map(self._stretches.__getitem__, self._candidates(first)):
-            if first <= high and all(map(Key.holds, self.keys[row][1:], rest)):
+        for candidate in self._candidates(first):
+            _, high, row = self._stretches[candidate]
+            if first <= high and (not rest or all(map(Key.holds, self.keys[row][1:], rest))):
                 found.add(row)
         if len(found) == 1:
             return found.pop()

@@ -112,7 +112,7 @@ def keep(modes: Sequence[str]) -> Operation:
 
 def record(names: Sequence[str], sheet: str = "") -> Operation:
     def build(*values: Value) -> Record:
-        built = Record(zip(names, values, strict=True))
+        built = Record(zip(names, values))  # noqa: B905 (a keyword would double the time)
         if sheet:
             built.sheet = sheet
         return built

@@ -1,0 +1,71 @@
+"""Reads a few like dice by listing each hand that they can show, which is quicker than a fold if there are few."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import combinations_with_replacement, repeat
+from math import comb
+from operator import itemgetter
+
+from rulesc.exact.budget import Budget
+from rulesc.exact.fold import OVER_FACES, View
+from rulesc.exact.laws import OUTCOME_STEPS, Dist, weight_steps
+from rulesc.ir.builtins import largest_set, longest_run
+from rulesc.values import Pool, Value
+
+OF_HAND = {"set": largest_set, "run": longest_run, "items": Pool}
+
+
+def are_few(sides: int, size: int, views: Sequence[View]) -> bool:
+    """Each side of the comparison is a rough count of microseconds."""
+    if any([view.kind == "items" and view.end - view.start == size for view in views]):
+        return size < 100
+    shaped = sum([view.kind != "sum" for view in views])
+    folding = 30 + sides * (4 + size * size * (0.5 + shaped * shaped))
+    return size < 10 and comb(sides + size - 1, size) * (0.5 + 0.1 * len(views) + 0.7 * shaped) < folding
+
+
+def by_hands(die: Dist, size: int, views: Sequence[View], run: Budget) -> Dist:
+    """The joint distribution of the views, as tuples."""
+    faces, total = sorted(die.weights, reverse=True), die.total**size
+    steps = OUTCOME_STEPS + weight_steps(total) + sum([2 + size // 2 + len(view.faces) for view in views])
+    run.spend(comb(len(faces) + size - 1, size) * steps)
+    hands = list(combinations_with_replacement(faces, size))
+    columns = [_column(view, faces, hands) for view in views]
+    outcomes: dict[Value, int] = {}
+    get = outcomes.get
+    for outcome, weight in zip(
+        zip(*columns, strict=True), _ways([die.weights[face] for face in faces], size), strict=True
+    ):
+        outcomes[outcome] = get(outcome, 0) + weight
+    return Dist(outcomes, total)
+
+
+def _ways(weights: list[int], size: int) -> list[int]:
+    """The weight of each hand. One more die multiplies its orders by the dice held, over those that are like it."""
+    hands = [(0, 0, 1)]
+    for held in range(1, size + 1):
+        hands = [
+            (face, alike + 1, ways * weights[face] * held // (alike + 1))
+            if face == last
+            else (face, 1, ways * weights[face] * held)
+            for last, alike, ways in hands
+            for face in range(last, len(weights))
+        ]
+    return [ways for _, _, ways in hands]
+
+
+def _column(view: View, faces: list[int], hands: list[tuple[int, ...]]) -> Iterable[Value]:
+    kind, start, end, score, _, named = view
+    size = len(hands[0])
+    if kind == "sum" and score:
+        hands = list(combinations_with_replacement(list(map(score, faces)), size))
+    if end - start < size:
+        hands = list(map(itemgetter(slice(start, end)), hands))
+    if kind not in OVER_FACES or not score:
+        return map(sum if kind == "sum" else OF_HAND[kind], hands)
+    scores = [
+        map([score((face, count)) for count in range(size + 1)].__getitem__, map(tuple.count, hands, repeat(face)))
+        for face in named
+    ]
+    return map(OVER_FACES[kind], zip(*scores, strict=True))
