@@ -8,7 +8,7 @@ from math import lcm
 from typing import Any
 
 from rulesc import limits
-from rulesc.exact.laws import NEVER, Dist, as_dist, reduced
+from rulesc.exact.laws import NEVER, Dist, as_dist, reduced, rounded, shortened
 from rulesc.exact.linear import never_finishes, solve
 from rulesc.ir.effects import Modifiers
 from rulesc.ir.graph import components
@@ -19,7 +19,6 @@ from rulesc.values import Value
 Key = tuple[Function, Modifiers, tuple[Value, ...]]
 _MOST_CALLS = 20_000
 _CALL_STEPS = 200
-_LONGEST_WEIGHT_BITS = 2_000
 _EXACT_SWEEPS = 6
 _DEEPEST_DESCENT = 120
 
@@ -133,7 +132,7 @@ class Solver:
             before = dict(guesses)
             for key in reversed(group):
                 dist = self._improve(key, guesses)
-                guesses[key] = _rounded(dist, self.run.precision << 24) if is_branching else _shortened(dist)
+                guesses[key] = rounded(dist, self.run.precision << 24) if is_branching else shortened(dist)
             earlier, outcomes = (sum(len(dist.weights) for dist in each.values()) for each in (before, guesses))
             # Outcomes that keep doubling, as on a table that says "roll twice", are mostly too rare to carry along.
             is_branching = is_branching or (sweep >= _EXACT_SWEEPS and outcomes >= 2 * earlier > 0)
@@ -201,7 +200,7 @@ class Solver:
         if cuts == self.cuts:
             self.solved[key] = dist
         else:
-            dist = self.cut[key, fuel] = _shortened(dist)
+            dist = self.cut[key, fuel] = shortened(dist)
         return dist
 
 
@@ -221,15 +220,3 @@ def _chances(dist: Dist) -> dict[Value, Fraction]:
 def _from_chances(chances: dict[Value, Fraction]) -> Dist:
     total = lcm(*[chance.denominator for chance in chances.values()])
     return Dist({value: int(chance * total) for value, chance in chances.items() if chance}, total)
-
-
-def _shortened(dist: Dist) -> Dist:
-    is_long = dist.total.bit_length() > _LONGEST_WEIGHT_BITS
-    return _rounded(dist, 1 << _LONGEST_WEIGHT_BITS // 10) if is_long else dist
-
-
-def _rounded(dist: Dist, total: int) -> Dist:
-    """Rounds weights down. What that loses is counted in the bound, like a tail that is cut off."""
-    return Dist(
-        {value: short for value, weight in dist.weights.items() if (short := weight * total // dist.total)}, total
-    )

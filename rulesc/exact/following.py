@@ -8,10 +8,10 @@ from fractions import Fraction
 from math import lcm
 from typing import Any
 
-from rulesc.exact.laws import Dist, Law, as_dist, bind, weight_steps
+from rulesc.exact.laws import Dist, Law, as_dist, bind, shortened, weight_steps
 from rulesc.exact.states import Moves, State
 from rulesc.exact.sums import add_all, repeats_before
-from rulesc.exact.tallies import Weights
+from rulesc.exact.tallies import Tally, Weights, over_one_total
 
 
 def without_misses(start: State, groups: list[list[State]], run: Any) -> Dist | None:
@@ -50,7 +50,7 @@ def without_misses(start: State, groups: list[list[State]], run: Any) -> Dist | 
 def follow(start: State, least_steps: int, run: Any, moves_of: Callable[[State], Moves] | None = None) -> Dist:
     """It stops once little enough of the probability is still moving."""
     moving: dict[int, Weights] = {0: {start: 1}}
-    results: Weights = defaultdict(int)
+    results: Tally = {}
     total, remaining = 1, 1
     while remaining and (remaining * run.precision >= total or least_steps > 0):
         least_steps -= 1
@@ -60,9 +60,6 @@ def follow(start: State, least_steps: int, run: Any, moves_of: Callable[[State],
         factor = lcm(*{own_total for _, own_total in steps.values()})
         total *= factor
         cost = 1 + weight_steps(total) // 4
-        run.spend(len(results) * cost)
-        for value in results:
-            results[value] *= factor
         following: dict[int, Weights] = defaultdict(dict)
         for offset, weights in moving.items():
             work = 0
@@ -76,9 +73,15 @@ def follow(start: State, least_steps: int, run: Any, moves_of: Callable[[State],
                     for target, weight in targets.items():
                         bucket[target] = get(target, 0) + share * weight
             run.spend(cost * work)
+        ended = results.setdefault(total, {})
         for offset, weights in following.items():
             for value in [each for each in weights if type(each) is not State]:
-                results[value + offset if offset else value] += weights.pop(value)
-        moving = following
+                result = value + offset if offset else value
+                ended[result] = ended.get(result, 0) + weights.pop(value)
+        laws = {offset: shortened(Dist(weights, total)) for offset, weights in following.items() if weights}
+        moving, total = (
+            {offset: law.weights for offset, law in laws.items()},
+            min([each.total for each in laws.values()], default=total),
+        )
         remaining = sum([sum(weights.values()) for weights in moving.values()])
-    return Dist(dict(results), total)
+    return Dist(*over_one_total(results, run))

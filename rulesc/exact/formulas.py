@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from rulesc.diagnostics import RulesError
 from rulesc.exact.tails import Jump
-from rulesc.exact.terms import TUPLE
+from rulesc.exact.terms import TUPLE, is_truth, is_whole, may_skip
 from rulesc.exact.writer import Writer, as_tuple
 from rulesc.ir.effects import Modifiers
 from rulesc.ir.graph import mentioned
@@ -26,7 +26,6 @@ from rulesc.ir.nodes import (
     Operation,
     Switch,
     Var,
-    is_operation,
 )
 from rulesc.ir.operations import ADD_ALL, IS_SKIPPED, LIST
 from rulesc.roller.closures import Closure, Slots, compile_node, steps_of
@@ -37,6 +36,7 @@ from rulesc.values import SKIPPED, Range, Value, extent
 # Python's compiler limits how deep an expression may nest.
 _DEEPEST = 20
 _MOST_TERMS = 20
+_FEW_ITEMS = 30
 NODES_A_STEP = 4
 _LOOKUPS_KEPT = 256
 _SPELLINGS: dict[Callable[..., Value], str] = {
@@ -80,10 +80,8 @@ def _remembered(node: Apply, varying: int) -> Callable[..., Value]:
 
 
 def _is_number(node: Node) -> bool:
-    """Whether a node plainly gives a whole number or a truth value, which cost nothing to hold or compare."""
-    if type(node) is Apply:
-        return (node.operation.function in _SPELLINGS and not node.operation.cost) or node.operation is ADD_ALL
-    return type(node.value) is int if type(node) is Const else type(node) is Var and node.local.type.kind == "int"
+    """Whole numbers and truth values cost nothing to hold or compare."""
+    return is_whole(node) or is_truth(node)
 
 
 def _paid_for(run: Run, items: Value, steps: int) -> Value:
@@ -92,8 +90,7 @@ def _paid_for(run: Run, items: Value, steps: int) -> Value:
 
 
 def _as_list(run: Run, results: list[Value]) -> Value:
-    items = tuple([each for each in results if each is not SKIPPED] if SKIPPED in results else results)
-    run.spend(extent(items))
+    run.spend(extent(items := tuple(results)))
     return items
 
 
@@ -166,10 +163,18 @@ class Formulas(Writer):
 
         return f"({first} is {position} and {among(0, len(branches))})"
 
-    def _each(self, node: Each) -> str:
+    def _results(self, node: Each, gather: str) -> str:
+        """Applies `gather` to the Python list of a loop's items."""
         (first, source), item, body = self._named(node.parts[0]), self.variable(node.locals[0]), node.parts[1]
         items = f"{self.given(_paid_for)}(run, {source}, {self.given(1 + steps_of(body) // NODES_A_STEP)})"
-        return f"({first} is {source} and {self.given(_as_list)}(run, [{self.formula(body)} for {item} in {items}]))"
+        result, kept = self.formula(body), ""
+        if may_skip(body):
+            name = self.temporary()
+            result, kept = name, f" if ({name} := {result}) is not {self.given(SKIPPED)}"
+        return f"({first} is {source} and {gather}[{result} for {item} in {items}{kept}]))"
+
+    def _each(self, node: Each) -> str:
+        return self._results(node, f"{self.given(_as_list)}(run, ")
 
     def call(self, node: Call) -> str:
         function = self.given(node.function)
@@ -184,12 +189,8 @@ class Formulas(Writer):
 
     def _apply(self, node: Apply) -> str:
         operation, parts = node.operation, node.parts
-        if text := self._lookup(node) or self._checked(node):
+        if text := self._lookup(node) or self._checked(node) or self._over_items(node):
             return text
-        if operation is LIST and all(map(_is_number, parts)):
-            return self.formulas(parts)
-        if operation.name == "has" and _is_number(parts[0]) and is_operation(parts[1], "list"):
-            return "({} in {})".format(*map(self.formula, parts))
         if operation.cost or operation.can_fail:
             return f"{self.given(guarded(operation, node.span))}(run, {', '.join(map(self.formula, parts))})"
         if operation.function in _SPELLINGS:
@@ -208,6 +209,26 @@ class Formulas(Writer):
             return f"({self.formula(parts[0])} is {self.given(SKIPPED)})"
         return ("" if operation is TUPLE else self.given(operation.function)) + self.formulas(parts)
 
+    def _over_items(self, node: Apply) -> str | None:
+        """Work on a few numbers, or on those that a loop has just paid for, is not charged."""
+        operation, parts = node.operation, node.parts
+        if operation is LIST and all(map(_is_number, parts)):
+            return self.formulas(parts)
+        if operation.function in (sum, any, all) and type(parts[0]) is Each:
+            return self._results(parts[0], f"{self.given(operation.function)}(")
+        at = 1 if operation.name == "has" else 0
+        is_search = operation.name in ("has", "count of") and _is_number(parts[1 - at])
+        if not is_search and operation.function not in (sum, any, all) and operation.name != "count in":
+            return None
+        firsts, names = zip(*map(self._named, parts), strict=True)
+        quickly = f"{self.given(operation.function)}{as_tuple(names)}"
+        if is_search:
+            quickly = ("{} in {}" if at else "{}.count({})").format(*names)
+        is_few = " and ".join(
+            [*[f"{a} is {b}" for a, b in zip(firsts, names, strict=True) if a != b], f"len({names[at]}) < {_FEW_ITEMS}"]
+        )
+        return f"({quickly} if {is_few} else {self.given(guarded(operation, node.span))}{as_tuple(['run', *names])})"
+
     def _lookup(self, node: Apply) -> str | None:
         """The arm of a `match` or row of a short table is looked for once for each key."""
         if node.operation.name == "arm" and all([type(part) is Const for part in node.parts[1:]]):
@@ -217,7 +238,10 @@ class Formulas(Writer):
         return None
 
     def _checked(self, node: Apply) -> str | None:
-        """A product of short numbers needs none of the checks that its operation makes."""
+        """A product of short numbers, or a reading with no fault in it, needs no call to its operation."""
+        if node.operation.name == "sound":
+            (first, reading), slowly = self._named(node.parts[0]), self.given(guarded(node.operation, node.span))
+            return f"({slowly}(run, {reading}) if type({first}) is {self.given(node.operation.detail)} else {reading})"
         if node.operation.on_short is not operator.mul:
             return None
         (left, first), (right, second) = map(self._named, node.parts)

@@ -21,7 +21,7 @@ def are_few(sides: int, size: int, views: Sequence[View]) -> bool:
     if any([view.kind == "items" and view.end - view.start == size for view in views]):
         return size < 100
     shaped = sum([view.kind != "sum" for view in views])
-    folding = 30 + sides * (4 + size * size * (0.5 + shaped * shaped))
+    folding = 30 + sides * (4 + size * size * (0.2 + 0.4 * shaped * shaped))
     return size < 10 and comb(sides + size - 1, size) * (0.5 + 0.1 * len(views) + 0.7 * shaped) < folding
 
 

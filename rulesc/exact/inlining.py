@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from itertools import islice
+from operator import floordiv
 
+from rulesc.exact.terms import NEGATE, is_whole
 from rulesc.ir.effects import Modifiers, variant
 from rulesc.ir.graph import facts, is_random
 from rulesc.ir.nodes import (
@@ -19,6 +21,7 @@ from rulesc.ir.nodes import (
     Switch,
     Under,
     Var,
+    apply,
     is_operation,
     let,
     substitute,
@@ -27,6 +30,7 @@ from rulesc.ir.nodes import (
 
 _MOST_COPIED = 5_000
 _SMALL = 150
+_DIVIDE_DOWN = Operation("divide down", floordiv)
 
 
 class Inliner:
@@ -77,9 +81,24 @@ def _is_table(body: Node) -> bool:
     return type(body) is Switch and is_operation(body.parts[0], "row")
 
 
+def folded(node: Node) -> Node:
+    """A node with the operations on constants in it worked out."""
+    node = node.rebuilt([folded(part) for part in node.parts])
+    return apply(node.operation, node.parts, node.span) if type(node) is Apply and not node.note else node
+
+
+def _is_short(node: Node) -> bool:
+    return type(node) is Const and type(node.value) is int and 0 < abs(node.value) < SHORT
+
+
 def _unchecked(node: Apply) -> Node:
-    """Dividing by a short number that is written out cannot fail or cost much."""
+    """Dividing a whole number by a short one that is written out cannot fail or cost much, and needs no fraction."""
     operation = node.operation
-    if operation.on_short and operation.can_fail and type(by := node.parts[1]) is Const and 0 < abs(by.value) < SHORT:
+    if operation.on_short and operation.can_fail and _is_short(node.parts[1]):
         return Apply(Operation(operation.name, operation.on_short), node.parts, node.span)
+    if operation.name in ("floor", "ceil") and is_operation(node.parts[0], "divide"):
+        top, bottom = node.parts[0].parts
+        if is_whole(top) and _is_short(bottom):
+            quotient = Apply(_DIVIDE_DOWN, [top if operation.name == "floor" else Apply(NEGATE, [top]), bottom])
+            return quotient if operation.name == "floor" else Apply(NEGATE, [quotient])
     return node

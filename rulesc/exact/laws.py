@@ -17,6 +17,7 @@ Law: TypeAlias = Any
 # Work is counted in steps of about 0.1 µs. Storing an outcome costs more than its time, so as to bound memory too.
 OUTCOME_STEPS = 6
 MANY_OUTCOMES = 100_000
+_LONGEST_WEIGHT_BITS = 2_000
 
 
 class Uncertain:
@@ -105,6 +106,18 @@ def reduced(dist: Dist) -> Dist:
         return dist
     weights = {value: weight // common for value, weight in dist.weights.items()}
     return Dist(weights, dist.total // common, dist.is_ordered)
+
+
+def shortened(dist: Dist) -> Dist:
+    is_long = dist.total.bit_length() > _LONGEST_WEIGHT_BITS
+    return rounded(dist, 1 << _LONGEST_WEIGHT_BITS // 10) if is_long else dist
+
+
+def rounded(dist: Dist, total: int) -> Dist:
+    """Rounds weights down. What that loses is counted in the bound, like a tail that is cut off."""
+    return Dist(
+        {value: short for value, weight in dist.weights.items() if (short := weight * total // dist.total)}, total
+    )
 
 
 def weight_steps(total: int) -> int:

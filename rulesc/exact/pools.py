@@ -121,7 +121,7 @@ class Bag(Lazy):
         digits = Digits(ends)
         placed = list(zip(scores, digits.places, strict=True))
         packed = self._sum(lambda face: sum([(score(face) if score else face) * place for score, place in placed]), run)
-        return from_columns(digits.columns(packed, run), packed)
+        return from_columns(digits.columns(packed.weights, run), packed)
 
     def _read_arranged(self, arrangement: Sequence[tuple[Dist, int]], readings: Sequence[Reading], run: Budget) -> Law:
         groups = [group for group in arrangement if group[1]]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rulesc.diagnostics import RulesError
 from rulesc.exact.pools import Failed
-from rulesc.exact.terms import SUBTRACT, item_of
+from rulesc.exact.terms import SUBTRACT, item_of, may_skip
 from rulesc.ir import operations
 from rulesc.ir.builtins import OPERATORS
 from rulesc.ir.graph import can_fail, is_random, sees_modifiers
@@ -27,7 +27,6 @@ from rulesc.ir.nodes import (
     choose,
     is_operation,
     substitute,
-    walk,
 )
 from rulesc.types import POOL
 from rulesc.values import SKIPPED, Value
@@ -227,7 +226,7 @@ def gathering(node: Node, source: Node, item: Node, face: Local) -> Match:
     if name not in _PICKS:
         score, finish = _SCORES[name]
         return Match(source, _scoring(Spec("items", score=item), face, score)._replace(kind="tally"), finish)
-    if not any(type(each) is Const and each.value is SKIPPED for each in walk(item)):
+    if not may_skip(item):
         return Match(source, Spec(name, score=item))
     # An item that a filter leaves out ranks behind every other, and is the fault of an empty list if it still wins.
     ranked = Operation("ranked", lambda each: (name == "min",) if each is SKIPPED else (name == "max", each))
@@ -255,29 +254,27 @@ def tally(node: Node, face: Local) -> Match | None:
     return match and match._replace(spec=match.spec._replace(faces=faces.value))
 
 
-def _picking(position: int | None, can_fail: bool) -> Operation:
-    """Takes one reading from the tuple of several, or with no position a lone one, and raises any fault in it."""
-
-    def pick(readings: Value) -> Value:
-        value = readings if position is None else readings[position]
-        if type(value) is Failed:
-            raise RulesError(*value.fault.diagnostics)
-        return value
-
-    if can_fail or position is None:
-        return Operation("reading", pick, can_fail)
-    return Operation("item", itemgetter(position), detail=position)
+def _sound(reading: Value) -> Value:
+    if type(reading) is Failed:
+        raise RulesError(*reading.fault.diagnostics)
+    return reading
 
 
 def use(readings: Node, match: Match, at: Node, position: int | None = None) -> Node:
-    """What stands in for an expression, given the readings that were taken."""
-    if match.spec.can_fail or position is not None:
-        readings = Apply(_picking(position, match.spec.can_fail), [readings], at.span)
+    """What stands in for an expression, given the readings that were taken, or with no position a lone one."""
+    if position is not None:
+        readings = Apply(Operation("item", itemgetter(position), detail=position), [readings])
+    if match.spec.can_fail:
+        readings = Apply(Operation("sound", _sound, True, detail=Failed), [readings], at.span)
     return Apply(match.finish, [readings], at.span) if match.finish else readings
 
 
+def key_of(spec: Spec) -> Value:
+    """Equal for readings that are written alike."""
+    return spec.kind, spec.modes, spec.picks_one, spec.cap, spec.faces, *map(_shape, spec.nodes)
+
+
 def _shape(node: Node) -> Value:
-    """Equal for expressions that are written alike."""
     if type(node) is Const:
         return type(node.value), node.value
     return (
@@ -285,15 +282,14 @@ def _shape(node: Node) -> Value:
     )
 
 
-def read_once(local: Local, value: Node, body: Node) -> tuple[Local, Node, Node] | None:
+def read_once(local: Local, value: Node, body: Node) -> tuple[Local, Read, Node] | None:
     """Turns `let local = value` into a binding of just the readings that the body takes, if it takes no more."""
     face, taken = Local(), Local()
     specs: list[Spec] = []
     positions: dict[Value, int] = {}
 
     def position_of(spec: Spec) -> int:
-        key = (spec.kind, spec.modes, spec.picks_one, spec.cap, spec.faces, *map(_shape, spec.nodes))
-        if key not in positions:
+        if (key := key_of(spec)) not in positions:
             positions[key] = len(specs)
             specs.append(spec)
         return positions[key]
@@ -323,6 +319,6 @@ def _unwrapped(node: Node, taken: Local) -> Node:
     """A lone reading is not wrapped in a tuple."""
     if taken not in node.free:
         return node
-    if type(node) is Apply and node.operation.name in ("reading", "item") and type(node.parts[0]) is Var:
-        return Apply(_picking(None, True), node.parts, node.span) if node.operation.can_fail else node.parts[0]
+    if is_operation(node, "item") and type(node.parts[0]) is Var:
+        return node.parts[0]
     return node.rebuilt([_unwrapped(part, taken) for part in node.parts])

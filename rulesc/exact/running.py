@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import partial, reduce
+from functools import reduce
 from typing import NamedTuple
 
 from rulesc.exact.readings import recognise
 from rulesc.exact.stages import Bindings
 from rulesc.exact.terms import TUPLE, adds_once, is_plain_list, is_whole_sum, item_of, terms_of
 from rulesc.exact.thresholds import with_edges
-from rulesc.exact.vectors import gathered
 from rulesc.ir import operations
 from rulesc.ir.graph import can_fail, is_random
 from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Operation, Under, Var, is_operation, let, substitute
@@ -54,7 +53,7 @@ def with_running_values(bindings: Bindings, body: Node) -> tuple[Bindings, Node]
 def _is_worthwhile(rolls: dict[Local, Node], found: list[_Running], rest: Node) -> bool:
     gathers = {each.gather for each in found} - {None}
     if len(rolls) > 1:
-        return gathers == {sum} or (bool(gathers) and len(rolls) > 2)
+        return bool(gathers) and (len(rolls) > 2 or len(gathers) == 1)
     # A lone number gains if rolls that are read alike merge before the work that follows, as comparisons do anyway.
     ((local, roll),) = rolls.items()
     return local.type.kind == "int" and not with_edges(local, roll, rest)
@@ -88,7 +87,7 @@ def _gathered(rolls: dict[Local, Node], found: list[_Running]) -> Node:
     if len(shares) > 1 and {sum, None}.issuperset(gathers):
         are_sums = [gather is sum for gather in gathers]
         return Apply(Operation("add tuples", tuple, detail=are_sums), shares)
-    return reduce(lambda so_far, each: Apply(Operation("merge", partial(gathered, gathers)), [so_far, each]), shares)
+    return reduce(lambda so_far, each: Apply(Operation("merge tuples", tuple, detail=gathers), [so_far, each]), shares)
 
 
 def _loses_detail(node: Node, roll: Local) -> bool:

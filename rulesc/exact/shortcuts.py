@@ -8,10 +8,11 @@ from fractions import Fraction
 from typing import Any
 
 from rulesc.exact import pools, sums
+from rulesc.exact.conditioning import given
 from rulesc.exact.laws import Dist, Law, Mixture, as_dist, combine
 from rulesc.exact.readings import selection_of
 from rulesc.exact.terms import is_whole_sum
-from rulesc.exact.vectors import add_tuples
+from rulesc.exact.vectors import add_tuples, merge_tuples
 from rulesc.ir.dice import checked
 from rulesc.ir.graph import is_random
 from rulesc.ir.nodes import SHORT, Apply, Operation
@@ -96,6 +97,10 @@ def shortcut(node: Apply) -> Shortcut | None:
         "total": lambda laws, run: pools.total(laws[0], run),
         "list": lambda laws, run: pools.series(laws),
         "flatten": flatten,
+        "given": given,
+        "merge tuples": lambda laws, run: merge_tuples(
+            as_dist(laws[0], run), as_dist(laws[1], run), node.operation.detail, run
+        ),
         "add tuples": lambda laws, run: add_tuples([as_dist(law, run) for law in laws], node.operation.detail, run),
         "move": lambda laws, run: combine(laws[1:], lambda offset: function(laws[0], offset), run),
         "pool": lambda laws, run: pools.join(laws, function, run),

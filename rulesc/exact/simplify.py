@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from rulesc.exact.inlining import Inliner
+from math import comb
+
+from rulesc.exact.conditioning import read_in_turn
+from rulesc.exact.inlining import Inliner, folded
 from rulesc.exact.opposed import Opposed, with_opposed
 from rulesc.exact.readings import READERS, Read, read_once, recognise, selection_of, tally, unordered, use
 from rulesc.exact.running import with_running_values
@@ -21,6 +24,7 @@ from rulesc.ir.nodes import (
     Let,
     Local,
     Node,
+    Roll,
     Switch,
     Under,
     Var,
@@ -31,6 +35,7 @@ from rulesc.ir.nodes import (
 from rulesc.types import POOL, UNKNOWN, Type
 
 _MOST_UNROLLED = 40
+_FEW_HANDS = 300
 
 
 def simplify(body: Node, modifiers: Modifiers) -> Node:
@@ -70,7 +75,9 @@ class _Exposer(Inliner):
         if type(node) is Each and type(source := node.parts[0]) is Const and node.parts[1].free & pools:
             body = node.parts[1]
             if len(source.value) <= _MOST_UNROLLED and self.may_copy(body, len(source.value)):
-                items = [self.expose(substitute(body, {node.locals[0]: Const(item)}), pools) for item in source.value]
+                items = [
+                    self.expose(folded(substitute(body, {node.locals[0]: Const(item)})), pools) for item in source.value
+                ]
                 return Apply(operations.LIST, items, node.span)
         node = node.rebuilt([self.expose(part, pools) for part in node.parts])
         if type(node) is Apply and node.operation.function is sum and is_plain_list(node.parts[0]):
@@ -137,9 +144,20 @@ def _narrow(node: Node) -> Node:
     for local, value in reversed(_pools_last(bindings)):
         value = with_inputs_first(_narrow(value))
         if _is_collection(local.type) and is_random(value):
-            local, value, body = read_once(local, value, body) or (local, value, body)
+            if found := read_once(local, value, body):
+                local, value, body = found
+            elif not _has_few_hands(value) and (in_turn := read_in_turn(local, value, body)):
+                body = in_turn
+                continue
         body = _sink(local, value, body)
     return body
+
+
+def _has_few_hands(pool: Node) -> bool:
+    if type(pool) is not Roll or type(throw := pool.parts[0]) is not Const:
+        return False
+    number, die = throw.value[:2]
+    return not die.explode and number < 10 and comb(die.sides + number - 1, number) < _FEW_HANDS
 
 
 def _narrow_pure(node: Node) -> Node:

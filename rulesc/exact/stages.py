@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from rulesc.exact.terms import TUPLE, item_of
 from rulesc.ir.graph import can_fail, is_random
-from rulesc.ir.nodes import Apply, Let, Local, Node, Var, is_operation, let, substitute
+from rulesc.ir.nodes import Apply, Call, Let, Local, Node, Under, Var, is_operation, let, substitute
 
 Bindings = list[tuple[Local, Node]]
 _LONGEST_SPLIT = 30
@@ -31,15 +31,15 @@ def first_stage(bindings: Bindings, body: Node) -> tuple[Bindings, Node] | None:
 
 def with_inputs_first(value: Node) -> Node:
     """Works out `min(armies, 3)` and the like before the dice that need them, since many values give one answer."""
-    if type(value) is not Let or not is_random(value):
+    if type(value) is Call or not is_random(value):
         return value
     inputs: Bindings = []
 
     def replaced(node: Node) -> Node:
-        if not node.free & value.free:
+        if not node.free & value.free or type(node) is Under:
             return node
         if (
-            is_operation(node, "min of several", "max of several")
+            is_operation(node, "min of several", "max of several", "divide down", "item")
             and node.free <= value.free
             and not is_random(node)
             and not can_fail(node)

@@ -5,15 +5,28 @@ from __future__ import annotations
 from operator import itemgetter
 
 from rulesc.ir.builtins import OPERATORS
-from rulesc.ir.nodes import Apply, Let, Local, Node, Operation, Switch, Var, apply, is_operation
+from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Operation, Switch, Var, apply, is_operation
+from rulesc.values import SKIPPED
 
 SUBTRACT = OPERATORS["-"].signatures[0].operation
 TUPLE = Operation("tuple", lambda *values: values)
-_NEGATE = OPERATORS["sign -"].signatures[0].operation
+_WHOLE = ("total", "divide down", "whole mod", "size", "count in", "count of", "floor", "ceil", "round")
+NEGATE = OPERATORS["sign -"].signatures[0].operation
 
 
 def is_whole_sum(node: Node) -> bool:
     return type(node) is Apply and node.operation.name in ("add", "subtract") and not node.operation.cost
+
+
+def is_whole(node: Node) -> bool:
+    """Whether a node plainly gives a whole number."""
+    if type(node) is Apply:
+        return is_whole_sum(node) or bool(node.operation.on_short) or node.operation.name in _WHOLE
+    return type(node.value) is int if type(node) is Const else type(node) is Var and node.local.type.kind == "int"
+
+
+def is_truth(node: Node) -> bool:
+    return is_operation(node, "<", "<=", ">", ">=", "==", "!=", "not", "in range", "has", "any", "all")
 
 
 def adds_once(node: Node, local: Local) -> bool:
@@ -30,7 +43,7 @@ def terms_of(node: Node) -> list[Node]:
     if not is_whole_sum(node):
         return [node]
     if is_operation(node, "subtract"):
-        return [*terms_of(node.parts[0]), apply(_NEGATE, [node.parts[1]])]
+        return [*terms_of(node.parts[0]), apply(NEGATE, [node.parts[1]])]
     return [term for part in node.parts for term in terms_of(part)]
 
 
@@ -41,6 +54,13 @@ def is_plain_list(node: Node) -> bool:
         and len(node.parts) > 1
         and not any(type(part) in (Switch, Let) for part in node.parts)
     )
+
+
+def may_skip(item: Node) -> bool:
+    """Whether a filter can leave a loop's item out."""
+    if type(item) is Let or type(item) is Switch:
+        return any(map(may_skip, item.parts[1:]))
+    return type(item) is Const and item.value is SKIPPED
 
 
 def item_of(whole: Local, position: int) -> Node:

@@ -10,7 +10,7 @@ from math import ceil, floor
 from rulesc.exact.budget import Budget
 from rulesc.exact.laws import Dist, Law
 from rulesc.exact.sums import are_whole
-from rulesc.exact.terms import SUBTRACT, TUPLE, adds_once
+from rulesc.exact.terms import SUBTRACT, TUPLE, adds_once, is_whole
 from rulesc.ir.graph import can_fail, is_random
 from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Var, apply, let, substitute, walk
 from rulesc.ir.operations import ADD_ALL
@@ -73,8 +73,7 @@ class _Finder:
         step = -1 if self.local in node.parts[1].free else 1
         name, (own, other) = node.operation.name, node.parts[::step]
         # Only `==` and `!=` take anything but whole numbers without a cost.
-        is_whole = name in _MIRRORED or _is_whole(other)
-        if not is_whole or not (offset := self._offset(own, [other], inner)):
+        if not (name in _MIRRORED or is_whole(other)) or not (offset := self._offset(own, [other], inner)):
             return None
         # A bonus of 1 against 11 is a bonus of 2 against 12.
         edge = other if type(own) is Var else apply(SUBTRACT, [other, offset])
@@ -100,10 +99,6 @@ class _Finder:
         starts = {start for pattern in patterns for start in _starts(pattern)}
         self.cuts += [apply(SUBTRACT, [Const(start), offset]) for start in sorted(starts)]
         return node.rebuilt(node.parts)
-
-
-def _is_whole(node: Node) -> bool:
-    return type(node.value) is int if type(node) is Const else type(node) is Var and node.local.type.kind == "int"
 
 
 def _starts(pattern: Value) -> list[int]:

@@ -1,15 +1,18 @@
-"""Several sums at once, as the digits of one number."""
+"""Tuples of independent sums and extremes. Several sums are worked out at once, as the digits of one number."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from itertools import repeat
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from itertools import product, repeat
 from operator import add, mul
 
 from rulesc.exact.budget import Budget
-from rulesc.exact.laws import NEVER, Dist, as_dist
-from rulesc.exact.sums import add_all
+from rulesc.exact.laws import NEVER, OUTCOME_STEPS, Dist, Law, as_dist, combine
+from rulesc.exact.sums import add_all, extreme
 from rulesc.values import Value
+
+_PAIRS_A_GROUP = 12
 
 
 class Digits:
@@ -22,11 +25,11 @@ class Digits:
         for position in sorted(range(len(ends)), key=self.widths.__getitem__):
             self.places[position], place = place, place * self.widths[position]
 
-    def columns(self, packed: Dist, run: Budget) -> list[list[Value]]:
-        run.spend(len(packed.weights) * (4 + 2 * len(self.places)))
+    def columns(self, keys: Collection[int], run: Budget) -> list[list[Value]]:
+        run.spend(len(keys) * (4 + 2 * len(self.places)))
         base = sum(map(mul, self.lows, self.places))
         return [
-            [(key - base) // place % width + low for key in packed.weights]
+            [(key - base) // place % width + low for key in keys]
             for low, width, place in zip(self.lows, self.widths, self.places, strict=True)
         ]
 
@@ -55,7 +58,8 @@ def add_tuples(shares: Sequence[Dist], are_sums: Sequence[bool], run: Budget) ->
             if column[0] is not None:
                 keys = list(map(add, keys, map(mul, column, repeat(place))))
         terms.append(Dist(dict(zip(keys, share.weights.values(), strict=True)), share.total))
-    found = digits.columns(packed := as_dist(add_all(terms, run), run), run)
+    packed = as_dist(add_all(terms, run), run)
+    found = digits.columns(packed.weights, run)
     for position, values in coded.items():
         found[position] = list(map(values.__getitem__, found[position]))
     return from_columns(found, packed)
@@ -65,3 +69,31 @@ def gathered(gathers: Sequence[Callable[..., Value] | None], left: Value, right:
     """Two tuples as one, item by item. An item of `None` adds nothing."""
     triples = zip(gathers, left, right, strict=True)
     return tuple([b if a is None else a if b is None or not gather else gather((a, b)) for gather, a, b in triples])
+
+
+def merge_tuples(left: Dist, right: Dist, gathers: Sequence[Callable[..., Value] | None], run: Budget) -> Law:
+    """Gathers two independent tuples. Those that differ only in one extreme go together, by cumulative weights."""
+    some = [next(iter(each.weights), [None] * len(gathers)) for each in (left, right)]
+    extremes = [n for n, gather in enumerate(gathers) if gather in (max, min) and None not in (some[0][n], some[1][n])]
+    groups = [_by_other_items(each, extremes[0], run) for each in (left, right) if extremes]
+    if not groups or _PAIRS_A_GROUP * len(groups[0]) * len(groups[1]) > len(left.weights) * len(right.weights):
+        return combine([left, right], partial(gathered, gathers), run)
+    at, weights = extremes[0], dict[Value, int]()
+    for (first, own), (second, other) in product(groups[0].items(), groups[1].items()):
+        rest = gathered(gathers, first, second)
+        before, after = rest[:at], rest[at + 1 :]
+        for value, weight in extreme([(own, 1), (other, 1)], gathers[at] is max, run).weights.items():
+            outcome = (*before, value, *after)
+            weights[outcome] = weights.get(outcome, 0) + weight
+    run.spend(OUTCOME_STEPS * len(weights))
+    return Dist(weights, left.total * right.total)
+
+
+def _by_other_items(dist: Dist, at: int, run: Budget) -> dict[Value, Dist]:
+    run.spend(4 * len(dist.weights))
+    groups: dict[Value, Dist] = {}
+    for outcome, weight in dist.weights.items():
+        if (others := (*outcome[:at], None, *outcome[at + 1 :])) not in groups:
+            groups[others] = Dist({}, dist.total)
+        groups[others].weights[outcome[at]] = weight
+    return groups
