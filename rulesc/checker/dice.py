@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from rulesc.checker.scope import MISTAKE, Scope, Typed, Want, lowers
 from rulesc.diagnostics import counted, error, warning
@@ -48,6 +49,14 @@ def _throw(node: ast.Dice, numbers: Sequence[int]) -> Throw:
     return make_throw(count, made, tuple([(each.mode, take()) for each in node.selections]), node.label)
 
 
+def _thrower(node: ast.Dice) -> Callable[..., Throw]:
+    """The count is what varies most often, so the rest of the term is kept from one throw to the next."""
+    if not node.count:
+        return lambda *numbers: _throw(node, numbers)
+    rest = lru_cache(16)(lambda *numbers: _throw(node, (0, *numbers))[1:])
+    return lambda count, *numbers: make_throw(count, *rest(*numbers))
+
+
 @lowers(ast.Dice)
 def _dice(scope: Scope, node: ast.Dice, want: Want) -> Typed:
     die = node.die
@@ -78,9 +87,7 @@ def _dice(scope: Scope, node: ast.Dice, want: Want) -> Typed:
         _refuse_idle_suffixes(
             _throw(node, [1 if "dice" in what else whole_number(each) or 0 for each, what in numbers]).die
         )
-    build = Operation(
-        "throw", lambda *values: _throw(node, values), can_fail=True, cost=lambda *values: 30 + len(values)
-    )
+    build = Operation("throw", _thrower(node), can_fail=True, cost=lambda *values: 30 + len(values))
     built = apply(build, parts, node.span)
     if isinstance(built, Const) and not built.value.die.adds_dice:
         _warn_if_too_few(scope, built.value.number, built.value.selections, node.span)

@@ -24,13 +24,15 @@ from rulesc.ir.nodes import (
     Local,
     Node,
     Operation,
+    Quote,
     Switch,
     Var,
 )
-from rulesc.ir.operations import ADD_ALL, IS_SKIPPED, LIST
+from rulesc.ir.operations import ADD_ALL, IS_SKIPPED, LIST, TOTAL
 from rulesc.roller.closures import Closure, Slots, compile_node, steps_of
 from rulesc.roller.run import Run
 from rulesc.source import Span
+from rulesc.types import POOL
 from rulesc.values import SKIPPED, Range, Value, extent
 
 # Python's compiler limits how deep an expression may nest.
@@ -133,6 +135,8 @@ class Formulas(Writer):
         self.needs.found.extend([(function, self.needs.modifiers) for function in mentioned([node])])
         slots = Slots.starting(self.in_order(node.free))
         closure = compile_node(node, slots)
+        if type(node) is Quote and not node.parts:
+            return self.given(closure([]))
         return self.calling(closure, node, len(slots) - len(node.free))
 
     def _named(self, node: Node) -> tuple[str, str]:
@@ -216,6 +220,8 @@ class Formulas(Writer):
             return self.formulas(parts)
         if operation.function in (sum, any, all) and type(parts[0]) is Each:
             return self._results(parts[0], f"{self.given(operation.function)}(")
+        if operation is TOTAL and type(parts[0]) is Var and parts[0].local.type == POOL:
+            operation = Operation("sum", sum, cost=len)
         at = 1 if operation.name == "has" else 0
         is_search = operation.name in ("has", "count of") and _is_number(parts[1 - at])
         if not is_search and operation.function not in (sum, any, all) and operation.name != "count in":

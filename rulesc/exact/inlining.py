@@ -3,25 +3,20 @@
 from __future__ import annotations
 
 from itertools import islice
-from operator import floordiv
 
-from rulesc.exact.terms import NEGATE, is_whole
+from rulesc.exact.identities import restated
 from rulesc.ir.effects import Modifiers, variant
 from rulesc.ir.graph import facts, is_random
 from rulesc.ir.nodes import (
-    SHORT,
-    Apply,
     Ask,
     Call,
     Const,
     Each,
     Local,
     Node,
-    Operation,
     Switch,
     Under,
     Var,
-    apply,
     is_operation,
     let,
     substitute,
@@ -30,7 +25,6 @@ from rulesc.ir.nodes import (
 
 _MOST_COPIED = 5_000
 _SMALL = 150
-_DIVIDE_DOWN = Operation("divide down", floordiv)
 
 
 class Inliner:
@@ -63,10 +57,9 @@ class Inliner:
         if type(node) is Under or (not node.parts and type(node) is not Call):
             return node
         node = node.rebuilt([self.with_small_calls_opened(part) for part in node.parts])
-        if type(node) is Apply:
-            return _unchecked(node)
-        is_opened = type(node) is Call and self.allowance > _MOST_COPIED // 2 and self._is_small(node)
-        return (type(node) is Call and is_opened and self.opened(node)) or node
+        if type(node) is Call and self.allowance > _MOST_COPIED // 2 and self._is_small(node):
+            return self.opened(node) or node
+        return restated(node)
 
     def _is_small(self, call: Call) -> bool:
         """A short rule with no dice or loops, or a short table that is rolled on."""
@@ -79,26 +72,3 @@ class Inliner:
 
 def _is_table(body: Node) -> bool:
     return type(body) is Switch and is_operation(body.parts[0], "row")
-
-
-def folded(node: Node) -> Node:
-    """A node with the operations on constants in it worked out."""
-    node = node.rebuilt([folded(part) for part in node.parts])
-    return apply(node.operation, node.parts, node.span) if type(node) is Apply and not node.note else node
-
-
-def _is_short(node: Node) -> bool:
-    return type(node) is Const and type(node.value) is int and 0 < abs(node.value) < SHORT
-
-
-def _unchecked(node: Apply) -> Node:
-    """Dividing a whole number by a short one that is written out cannot fail or cost much, and needs no fraction."""
-    operation = node.operation
-    if operation.on_short and operation.can_fail and _is_short(node.parts[1]):
-        return Apply(Operation(operation.name, operation.on_short), node.parts, node.span)
-    if operation.name in ("floor", "ceil") and is_operation(node.parts[0], "divide"):
-        top, bottom = node.parts[0].parts
-        if is_whole(top) and _is_short(bottom):
-            quotient = Apply(_DIVIDE_DOWN, [top if operation.name == "floor" else Apply(NEGATE, [top]), bottom])
-            return quotient if operation.name == "floor" else Apply(NEGATE, [quotient])
-    return node

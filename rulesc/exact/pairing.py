@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rulesc.exact.budget import Budget
 from rulesc.exact.fold import OVER_FACES, splits_of_like_dice
@@ -59,8 +59,7 @@ def paired(run: Budget, pools: Sequence[Law], questions: Sequence[Question]) -> 
         faces.update(places if kind in OVER_FACES else [face for die, _ in dice for face in die.weights])
     last_rank = all([each.kind == "ranks" for each in questions]) and max([max(each.places) for each in questions])
     sides = [_Side(die, size, last_rank or size) for die, size in dice]
-    gains = [_gain(each, max([side.reach for side in sides])) for each in questions]
-    return _fold(sides, sorted(faces, reverse=True), gains, [OVER_FACES.get(each.kind, sum) for each in questions], run)
+    return _fold(sides, sorted(faces, reverse=True), questions, run)
 
 
 def _gain(question: Question, reach: int) -> Gain:
@@ -83,10 +82,11 @@ def _gain(question: Question, reach: int) -> Gain:
     return by_rank
 
 
-def _fold(
-    sides: list[_Side], faces: Sequence[int], gains: list[Gain], gathers: list[Callable[..., Value]], run: Budget
-) -> Dist:
+def _fold(sides: list[_Side], faces: Sequence[int], questions: Sequence[Question], run: Budget) -> Dist:
     first, second = sides
+    gains = [_gain(each, max(first.reach, second.reach)) for each in questions]
+    gathers = [OVER_FACES.get(each.kind, sum) for each in questions]
+    is_ranked = any([each.kind == "ranks" for each in questions])
     # Huge pools are refused before their weights are worked out.
     run.spend(sum([(side.size * side.die.total.bit_length() >> 8) ** 2 for side in sides]))
     total = first.die.total**first.size * second.die.total**second.size
@@ -107,13 +107,18 @@ def _fold(
     layer: dict[tuple[int, int], dict[int, int]] = {(0, 0): {0: 1}}
     for face in faces:
         following: dict[tuple[int, int], dict[int, int]] = {}
+        by_counts: dict[tuple[int, int], Any] = {}
         first_splits, second_splits = first.pass_face(face, run), second.pass_face(face, run)
         for (i, j), results in layer.items():
             run.spend(len(first_splits[i]) * len(second_splits[j]) * (4 + 4 * len(gains) + len(results) * steps))
             for m, first_ways in first_splits[i]:
                 for n, second_ways in second_splits[j]:
                     target, ways = following.setdefault((i + m, j + n), {}), first_ways * second_ways
-                    move = mover(only(face, i, j, m, n)) if only else mover(*[each(face, i, j, m, n) for each in gains])
+                    move: Any
+                    if only:
+                        move = mover(only(face, i, j, m, n))
+                    elif is_ranked or not (move := by_counts.get((m, n))):
+                        move = by_counts[m, n] = mover(*[each(face, i, j, m, n) for each in gains])
                     for number, weight in results.items():
                         number = move(number)
                         target[number] = target.get(number, 0) + weight * ways

@@ -15,16 +15,20 @@ from rulesc.exact.pairing import Question, paired
 from rulesc.exact.readings import Read, Spec, Unordered
 from rulesc.exact.shortcuts import shortcut
 from rulesc.exact.simplify import simplify
+from rulesc.exact.stages import Bindings
 from rulesc.exact.tails import NEXT, Jump, ends_in_calls, only_returns_calls, with_jumps, without_counts
+from rulesc.exact.terms import is_whole, is_whole_sum
 from rulesc.exact.thresholds import Compared, merged, with_edges
 from rulesc.exact.writer import as_tuple
 from rulesc.ir import effects, nodes
-from rulesc.ir.graph import facts, is_random
+from rulesc.ir.graph import can_fail, facts, is_random
 from rulesc.ir.nodes import Apply, Const, Function, Let, Local, Node, Switch, Var, is_operation, lift, walk
 from rulesc.roller.closures import Closure, Code, steps_of
+from rulesc.types import INT, UNKNOWN
 
 _T = TypeVar("_T")
 _PLANS_KEPT = 64
+_FEWEST_TO_MERGE = 25
 # Python's compiler limits how deep blocks may nest.
 _DEEPEST_INDENT = 19
 
@@ -104,7 +108,7 @@ def _giving_law(parameters: Sequence[Local], body: Node, needs: Needs) -> Closur
 def _pouring(parameters: Sequence[Local], body: Node, needs: Needs, is_round: bool) -> Closure:
     tally, weight = Local(), Local()
     plan = _Plan([tally, weight, *[Local()] * is_round, *parameters], needs)
-    plan.varying = frozenset(parameters)
+    plan.varying, plan.is_step = frozenset(parameters), True
     plan.put(body, _Pour(plan.variable(tally), f"{plan.variable(tally)}[1]", "1", plan.variable(weight), [], is_round))
     return plan.compiled()
 
@@ -125,6 +129,8 @@ _Target = str | _Pour
 
 
 class _Plan(Formulas):
+    is_step = False
+
     def __init__(self, parameters: Sequence[Local], needs: Needs) -> None:
         super().__init__(parameters, needs)
         self.varying = frozenset(parameters)
@@ -146,6 +152,8 @@ class _Plan(Formulas):
         return f"[{', '.join(map(self.law, parts))}]"
 
     def give(self, text: str, target: _Target) -> None:
+        if text is target:
+            return
         if isinstance(target, str):
             self.line(f"{target} = {text}")
         else:
@@ -180,7 +188,7 @@ class _Plan(Formulas):
 
     def _recall(self, laws: list[str], read: frozenset[Local], target: _Target, write: Callable[[str], None]) -> None:
         """A part that leaves some variables unread is met again with the same ones, so its law is kept."""
-        name, key, guesses = self.temporary(), self.temporary(), self.temporary()
+        name, key, guesses = target if isinstance(target, str) else self.temporary(), self.temporary(), self.temporary()
         values = [self.given(object()), *laws, *map(self.variable, self.in_order(read))]
         self.line(f"{name} = run.memo.get({key} := {as_tuple(values) if len(values) > 1 else values[0]})")
         with self.block(f"if {name} is None"), self._varying(read):
@@ -229,7 +237,10 @@ class _Plan(Formulas):
 
     def _put_compared(self, node: Compared, target: _Target) -> None:
         value, cuts, body = node.parts
-        self.line(f"{(law := self.temporary())} = {self.given(merged)}(run, {self.law(value)}, {self.formula(cuts)})")
+        # Merging costs as much as a short loop, unless it is done once for many visits.
+        is_cheap = type(cuts) is not Const and not is_random(body) and not self.is_step
+        given = f"{self.law(value)}, {self.formula(cuts)}, {_FEWEST_TO_MERGE * is_cheap}"
+        self.line(f"{(law := self.temporary())} = {self.given(merged)}(run, {given})")
         self._loop(node.locals[0], law, body, target)
 
     def _put_switch(self, node: Switch, target: _Target) -> None:
@@ -238,11 +249,14 @@ class _Plan(Formulas):
             self._over_parts(node, target)
         elif is_random(selector):
             # Each branch is taken once, so which one it is tells no two visits apart.
-            chosen = node.rebuilt([Var(position := Local()), *branches])
-            self._over(position, selector, self.law(selector), chosen, target, is_varying=False)
+            chosen = node.rebuilt([Var(choice := Local()), *branches])
+            self._over(choice, selector, self.law(selector), chosen, target, is_varying=False)
         else:
-            self.line(f"{(name := self.temporary())} = {self.formula(selector)}")
-            self._branches(name, branches, 0, target)
+            position = self.formula(selector)
+            if len(branches) != 2 and not position.isidentifier():
+                self.line(f"{(name := self.temporary())} = {position}")
+                position = name
+            self._branches(position, branches, 0, target)
 
     def _branches(self, position: str, branches: Sequence[Node], first: int, target: _Target) -> None:
         if len(branches) == 1:
@@ -255,26 +269,38 @@ class _Plan(Formulas):
             self._branches(position, branches[:half], first, target)
 
     def _with_rolls_named(self, node: Node) -> tuple[list[tuple[Local, Node]], Node]:
-        """A node's random parts as variables. A lone one is opened up as far as it is only worked on value by value."""
-        random = [part for part in node.parts if is_random(part)]
-        if (
-            len(random) == 1
-            and _works_by_value(part := random[0])
-            and part.free >= self.varying
-            and not (type(part) is Apply and part.operation.can_fail)
-        ):
-            bindings, inner = self._with_rolls_named(part)
-            return bindings, node.rebuilt([inner if each is part else each for each in node.parts])
-        names = [Local() if is_random(part) else None for part in node.parts]
-        pairs = list(zip(names, node.parts, strict=True))
-        return [(name, part) for name, part in pairs if name], node.rebuilt([Var(n) if n else p for n, p in pairs])
+        """A node's random and costly parts as variables. A lone random part is opened up where that loses nothing."""
+        operands = node.parts[:1] if type(node) is Switch else node.parts
+        is_alone = sum(map(is_random, operands)) == 1
+        parts, known, rolled = list(node.parts), Bindings(), Bindings()
+        for position, part in enumerate(operands):
+            if is_alone and is_random(part) and self._may_open(part):
+                rolled, parts[position] = self._with_rolls_named(part)
+            elif is_random(part) or can_fail(part):
+                parts[position] = Var(name := Local(type_=INT if is_whole(part) else UNKNOWN))
+                (rolled if is_random(part) else known).append((name, part))
+        return known + rolled, node.rebuilt(parts)
+
+    def _may_open(self, node: Node) -> bool:
+        """A part that could merge outcomes, and be kept, stays whole. So does one whose fault should come first."""
+        if not _works_by_value(node) or (type(node) is Apply and node.operation.can_fail):
+            return False
+        return node.free >= self.varying or is_operation(node, "add", "subtract", "negate")
 
     def _over_parts(self, node: Node, target: _Target) -> None:
         self._put_let(Let(*self._with_rolls_named(node)), target)
 
     def _put_apply(self, node: Apply, target: _Target) -> None:
-        compute = shortcut(node)
-        if compute is None or (isinstance(target, _Pour) and _works_by_value(node)):
+        compute, rolls = shortcut(node), [part for part in node.parts if is_random(part)]
+        if (
+            is_operation(node, "add")
+            and is_whole_sum(node)
+            and 1 < len(rolls) < len(node.parts)
+            and not node.rebuilt(rolls).free >= node.free
+        ):
+            # The dice add up alike, whatever is then added to them.
+            self.put(node.rebuilt([node.rebuilt(rolls), *[part for part in node.parts if part not in rolls]]), target)
+        elif compute is None or (isinstance(target, _Pour) and _works_by_value(node)):
             self._over_parts(node, target)
         else:
             self.give(f"{self.given(actions.placed(compute, node.span))}({self.laws(node.parts)}, run)", target)

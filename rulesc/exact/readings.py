@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rulesc.diagnostics import RulesError
 from rulesc.exact.pools import Failed
-from rulesc.exact.terms import SUBTRACT, item_of, may_skip
+from rulesc.exact.terms import IS_SOME, SUBTRACT, item_of, may_skip
 from rulesc.ir import operations
 from rulesc.ir.builtins import OPERATORS
 from rulesc.ir.graph import can_fail, is_random, sees_modifiers
@@ -132,7 +132,7 @@ class Match(NamedTuple):
     finish: Operation | None = None
 
 
-_IS_SOME, _IS_NONE = Operation("is some", bool), Operation("is zero", lambda count: count == 0)
+_IS_NONE = Operation("is zero", lambda count: count == 0)
 
 
 def recognise(node: Node, face: Local) -> Match | None:
@@ -165,8 +165,8 @@ _SCORES: dict[str, tuple[Callable[..., Node] | None, Operation | None]] = {
     "size": (lambda item: _ONE, None),
     "count in": (lambda item, ends: Apply(_IN_RANGE, [item, ends]), None),
     "count of": (lambda item, wanted: Apply(_EQUAL, [item, wanted]), None),
-    "has": (lambda item, wanted: Apply(_EQUAL, [item, wanted]), _IS_SOME),
-    "any": (None, _IS_SOME),
+    "has": (lambda item, wanted: Apply(_EQUAL, [item, wanted]), IS_SOME),
+    "any": (None, IS_SOME),
     "all": (lambda item: Apply(_NOT, [item]), _IS_NONE),
 }
 _PICKS = {"max": "kh", "min": "kl", "nth": "kh"}
@@ -215,7 +215,7 @@ def how_many(node: Node, which: Local, count_in: Callable[[Local], Node | None])
     match node.parts[::-1] if is_asked else node.parts if is_operation(node, "count of") else ():
         case [Var(local=pool), Var(local=wanted)] if pool.type == POOL and wanted is which:
             count = count_in(pool)
-            return Apply(_IS_SOME, [count]) if count and is_asked else count
+            return Apply(IS_SOME, [count]) if count and is_asked else count
     return None
 
 

@@ -53,6 +53,12 @@ def with_running_values(bindings: Bindings, body: Node) -> tuple[Bindings, Node]
 def _is_worthwhile(rolls: dict[Local, Node], found: list[_Running], rest: Node) -> bool:
     gathers = {each.gather for each in found} - {None}
     if len(rolls) > 1:
+        # With as many plain sums as rolls, no two ways for them to fall would merge.
+        plain = [
+            each for each in found if each.gather is sum and all(type(own[0]) is Var for own in each.operands.values())
+        ]
+        if len(plain) >= len(rolls):
+            return False
         return bool(gathers) and (len(rolls) > 2 or len(gathers) == 1)
     # A lone number gains if rolls that are read alike merge before the work that follows, as comparisons do anyway.
     ((local, roll),) = rolls.items()
@@ -72,13 +78,12 @@ def _gathered(rolls: dict[Local, Node], found: list[_Running]) -> Node:
     """The tuple of all running values. One that a roll adds nothing to is `None` in that roll's share."""
 
     def share(local: Local, running: _Running) -> Node:
-        match running.operands.get(local), running.gather:
-            case None, _:
-                return Const(None)
-            case [only], None:
-                return only
-            case operands, gather:
-                return Apply(Operation("gather", lambda *values: gather(values)), operands)  # type: ignore[misc]
+        operands, gather = running.operands.get(local), running.gather
+        if not operands:
+            return Const(None)
+        if gather is sum:
+            return Apply(operations.ADD_ALL, [Const(0), *operands])
+        return Apply(Operation("gather", gather), operands) if gather and len(operands) > 1 else operands[0]
 
     shares: list[Node] = [
         Let([(local, roll)], Apply(TUPLE, [share(local, each) for each in found])) for local, roll in rolls.items()

@@ -45,7 +45,8 @@ class Session(Budget):
                 elif known.circle:
                     law = self._recurse(function, arguments)
                 else:
-                    law = self.evaluate(function, arguments)
+                    plan = (function.plans and function.plans.get(self.modifiers)) or plan_of(function, self.modifiers)
+                    law = run_code(plan.code, arguments, self)
             except RulesError as fault:
                 raise fault.at(span) from None
             if guesses == self.guesses:
@@ -53,8 +54,7 @@ class Session(Budget):
         return law
 
     def evaluate(self, function: Function, arguments: Sequence[Value]) -> Law:
-        plan = (function.plans and function.plans.get(self.modifiers)) or plan_of(function, self.modifiers)
-        return run_code(plan.code, arguments, self)
+        return run_code(plan_of(function, self.modifiers).code, arguments, self)
 
     def _recurse(self, function: Function, arguments: tuple[Value, ...]) -> Law:
         circle, key = facts(function).circle, (function, self.modifiers, arguments)

@@ -5,13 +5,14 @@ from __future__ import annotations
 from math import comb
 
 from rulesc.exact.conditioning import read_in_turn
-from rulesc.exact.inlining import Inliner, folded
+from rulesc.exact.identities import folded
+from rulesc.exact.inlining import Inliner
 from rulesc.exact.opposed import Opposed, with_opposed
 from rulesc.exact.readings import READERS, Read, read_once, recognise, selection_of, tally, unordered, use
 from rulesc.exact.running import with_running_values
-from rulesc.exact.stages import first_stage, with_inputs_first
+from rulesc.exact.stages import Bindings, first_stage, with_inputs_first
 from rulesc.exact.terms import is_plain_list, is_whole_sum, terms_of
-from rulesc.exact.totals import add_up_early
+from rulesc.exact.totals import add_up_early, with_totals_named
 from rulesc.ir import operations
 from rulesc.ir.effects import Modifiers
 from rulesc.ir.graph import can_fail, is_random, sees_modifiers
@@ -139,9 +140,10 @@ def _narrow(node: Node) -> Node:
     bindings, body = node.bindings, node.parts[-1]
     while type(body) is Let:
         bindings, body = bindings + body.bindings, body.parts[-1]
+    bindings, body = with_totals_named(bindings, body)
     bindings, body = with_running_values(bindings, body) or first_stage(bindings, body) or (bindings, body)
-    body = _narrow(body)
-    for local, value in reversed(_pools_last(bindings)):
+    body, settled = _narrow(body), dict(_known_before_rolling(bindings))
+    for local, value in reversed(_pools_last([binding for binding in bindings if binding[0] not in settled])):
         value = with_inputs_first(_narrow(value))
         if _is_collection(local.type) and is_random(value):
             if found := read_once(local, value, body):
@@ -150,7 +152,18 @@ def _narrow(node: Node) -> Node:
                 body = in_turn
                 continue
         body = _sink(local, value, body)
+    for local, value in reversed(settled.items()):
+        body = Let([(local, _narrow_pure(value))], body) if local in body.free or can_fail(value) else body
     return body
+
+
+def _known_before_rolling(bindings: Bindings) -> Bindings:
+    """The bindings that owe nothing to any roll among them."""
+    rolled: set[Local] = set()
+    for local, value in bindings:
+        if is_random(value) or not value.free.isdisjoint(rolled):
+            rolled.add(local)
+    return [binding for binding in bindings if binding[0] not in rolled]
 
 
 def _has_few_hands(pool: Node) -> bool:
@@ -207,7 +220,8 @@ def _may_enter(node: Node, position: int, value: Node) -> bool:
     if type(node.parts[position]) is Ask:
         # Its value is a distribution, which would be taken for the odds of the part itself.
         return False
-    if type(node) is Opposed:
+    if type(node) is Opposed or (position and type(node) is Let and is_random(node) and not is_random(value)):
+        # A value with no dice would be worked out anew for each outcome of the other's roll.
         return False
     if position == 0:
         return True

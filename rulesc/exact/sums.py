@@ -98,7 +98,9 @@ def compound(numbers: Dist, item: Dist, run: Budget) -> Dist | None:
     shifts = [(weight, 8 * width * (value - low)) for value, weight in item.weights.items()]
     result, unrolled = 0, 1
     for number in range(most, -1, -1):
-        result = sum([result * weight << shift for weight, shift in shifts]) + numbers.weights.get(number, 0) * unrolled
+        before, result = result, numbers.weights.get(number, 0) * unrolled
+        for weight, shift in shifts:
+            result += before * weight << shift
         unrolled = unrolled * item.total << 8 * width * -low
     return from_coefficients(most * low, polynomials.unpacked(result, width, size), numbers.total * item.total**most)
 

@@ -9,6 +9,7 @@ from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Operation, Switch, V
 from rulesc.values import SKIPPED
 
 SUBTRACT = OPERATORS["-"].signatures[0].operation
+IS_SOME = Operation("is some", bool)
 TUPLE = Operation("tuple", lambda *values: values)
 _WHOLE = ("total", "divide down", "whole mod", "size", "count in", "count of", "floor", "ceil", "round")
 NEGATE = OPERATORS["sign -"].signatures[0].operation

@@ -34,7 +34,11 @@ def with_edges(local: Local, value: Node, body: Node) -> Node | None:
     """`let local = value` as a `Compared`, if it is one. What the roll is compared with is worked out before it."""
     finder = _Finder(local)
     rewritten = finder.rewrite(body, frozenset())
-    if finder.is_used_whole or sum([type(cut) is not Const for cut in finder.cuts]) > _MOST_MOVING_CUTS:
+    if (
+        finder.is_used_whole
+        or not finder.cuts
+        or sum([type(cut) is not Const for cut in finder.cuts]) > _MOST_MOVING_CUTS
+    ):
         return None
     return let(finder.edges, Compared(local, value, apply(TUPLE, finder.cuts), rewritten))
 
@@ -109,9 +113,9 @@ def _starts(pattern: Value) -> list[int]:
     return ([] if low is None else [ceil(low)]) + ([] if high is None else [floor(high) + 1])
 
 
-def merged(run: Budget, law: Law, cuts: tuple[int, ...]) -> Law:
-    """A law with the whole numbers between two cuts counted as the lowest of them."""
-    if type(law) is not Dist:
+def merged(run: Budget, law: Law, cuts: tuple[int, ...], fewest: int) -> Law:
+    """A law with the whole numbers between two cuts counted as the lowest of them, if it has so many outcomes."""
+    if type(law) is not Dist or len(law.weights) < fewest:
         return law
     if (found := run.memo.get((law, cuts))) is None:
         if (cumulative := run.memo.get(law)) is None:

@@ -1,12 +1,14 @@
-"""Where the pools in a list or record are only ever added up, adds them up where they are rolled."""
+"""Where a pool, or those in a list or record, are only ever added up, adds them up where they are rolled."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 
+from rulesc.exact.stages import Bindings
+from rulesc.ir.graph import is_random
 from rulesc.ir.nodes import Apply, Call, Const, Each, Let, Local, Node, Switch, Var, is_operation, walk
 from rulesc.ir.operations import TOTAL
-from rulesc.types import INT, list_of
+from rulesc.types import INT, POOL, list_of
 from rulesc.values import SKIPPED
 
 Opener = Callable[[Call], Node | None]
@@ -79,3 +81,33 @@ def add_up_early(local: Local, value: Node, body: Node, opened: Opener) -> tuple
         return node.rebuilt([_total(part) if name in names else part for name, part in fields])
 
     return local, _at_ends(value, with_totals, opened), body
+
+
+def with_totals_named(bindings: Bindings, body: Node) -> tuple[Bindings, Node]:
+    """Binds the total in place of each rolled pool of which nothing else is read."""
+    totals = {local: Local(local.name, INT) for local, value in bindings if local.type == POOL and is_random(value)}
+
+    def look(node: Node) -> None:
+        if type(node) is Var:
+            totals.pop(node.local, None)
+        elif not node.free.isdisjoint(totals) and not _totalled(node):
+            for part in node.parts:
+                look(part)
+
+    def renamed(node: Node) -> Node:
+        if node.free.isdisjoint(totals):
+            return node
+        return Var(totals[local]) if (local := _totalled(node)) else node.rebuilt(list(map(renamed, node.parts)))
+
+    for node in (body, *[value for _, value in bindings]) if totals else ():
+        look(node)
+    if not totals:
+        return bindings, body
+    pairs = [(local, renamed(value)) for local, value in bindings]
+    return [(totals[local], _total(value)) if local in totals else (local, value) for local, value in pairs], renamed(
+        body
+    )
+
+
+def _totalled(node: Node) -> Local | None:
+    return part.local if is_operation(node, "total", "sum") and type(part := node.parts[0]) is Var else None

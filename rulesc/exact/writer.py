@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from types import FunctionType
 from typing import Any
 
 from rulesc.ir.nodes import Local
@@ -39,6 +40,7 @@ class Writer:
         self._lines: list[str] = []
         self._given: list[Any] = []
         self._variables: dict[Local, int] = {}
+        self._functions: dict[Any, str] = {}
         self._temporaries = 0
         self.line(f"{as_tuple(['run', *map(self.variable, parameters)])} = frame")
 
@@ -55,8 +57,14 @@ class Writer:
 
     def given(self, value: Any) -> str:
         """A name for an object."""
+        is_shared = type(value) is FunctionType
+        if is_shared and value in self._functions:
+            return self._functions[value]
         self._given.append(value)
-        return f"k{len(self._given)}"
+        name = f"k{len(self._given)}"
+        if is_shared:
+            self._functions[value] = name
+        return name
 
     def line(self, text: str) -> None:
         self._lines.append(" " * self.indent + text)

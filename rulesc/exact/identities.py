@@ -1,0 +1,81 @@
+"""Other ways to write an expression, which give the same value more cheaply or can be recognised."""
+
+from __future__ import annotations
+
+from operator import floordiv
+
+from rulesc.exact.terms import IS_SOME, NEGATE, is_whole
+from rulesc.ir.builtins import FUNCTIONS
+from rulesc.ir.nodes import (
+    SHORT,
+    Apply,
+    Const,
+    Each,
+    Let,
+    Local,
+    Node,
+    Operation,
+    Switch,
+    Var,
+    apply,
+    choose,
+    is_operation,
+)
+from rulesc.ir.operations import ADD_ALL
+from rulesc.types import INT
+
+_DIVIDE_DOWN = Operation("divide down", floordiv)
+
+
+def folded(node: Node) -> Node:
+    """A node with the operations on constants in it worked out."""
+    node = node.rebuilt([folded(part) for part in node.parts])
+    return apply(node.operation, node.parts, node.span) if type(node) is Apply and not node.note else node
+
+
+def restated(node: Node) -> Node:
+    if type(node) is Each:
+        return node.rebuilt([node.parts[0], _against_extreme(node.parts[1], node.locals[0])])
+    return _unchecked(node) if type(node) is Apply else node
+
+
+def _is_short(node: Node) -> bool:
+    return type(node) is Const and type(node.value) is int and 0 < abs(node.value) < SHORT
+
+
+def _unchecked(node: Apply) -> Node:
+    """Dividing a whole number by a short one that is written out cannot fail or cost much, and needs no fraction."""
+    operation = node.operation
+    if operation.on_short and operation.can_fail and _is_short(node.parts[1]):
+        return Apply(Operation(operation.name, operation.on_short), node.parts, node.span)
+    if operation.name in ("floor", "ceil") and is_operation(node.parts[0], "divide"):
+        top, bottom = node.parts[0].parts
+        if is_whole(top) and _is_short(bottom):
+            quotient = Apply(_DIVIDE_DOWN, [top if operation.name == "floor" else Apply(NEGATE, [top]), bottom])
+            return quotient if operation.name == "floor" else Apply(NEGATE, [quotient])
+    return node
+
+
+def _against_extreme(node: Node, item: Local) -> Node:
+    """In a loop, `all(item > b for b in others)` only asks about the highest of the others."""
+    if not is_operation(node, "all", "any"):
+        return node.rebuilt([_against_extreme(part, item) for part in node.parts]) if type(node) is Switch else node
+    match node.parts[0]:
+        case Each(locals=[other], parts=[Var() as others, Apply(parts=[Var() as left, Var() as right]) as test]):
+            name, is_all = test.operation.name, is_operation(node, "all")
+            if {left.local, right.local} == {item, other} and name[0] in "<>" and not test.operation.cost:
+                is_highest = ((name[0] == ">") == (left.local is item)) == is_all
+                picked = _builtin("highest" if is_highest else "lowest", others)
+                # Doubled and made odd, it is zero only if there is none.
+                extreme, found = _builtin("sum", Each(other, picked, _odd(Var(other)))), Local("", INT)
+                compared = test.rebuilt([_odd(each) if each.local is item else Var(found) for each in (left, right)])
+                return Let([(found, extreme)], choose(Apply(IS_SOME, [Var(found)]), compared, Const(is_all)))
+    return node
+
+
+def _builtin(name: str, operand: Node) -> Node:
+    return Apply(FUNCTIONS[name].signatures[0].operation, [operand])
+
+
+def _odd(node: Node) -> Node:
+    return Apply(ADD_ALL, [node, node, Const(1)])
