@@ -26,14 +26,14 @@ def read_in_turn(local: Local, value: Node, body: Node) -> Node | None:
         is_plain = not match.spec._replace(picks_one=False).can_fail
         return match if is_plain and all(each.free <= known for each in match.spec.nodes) else None
 
-    def replaced(node: Node, key: Any) -> Node:
-        if (match := plain_reading(node)) and key_of(match.spec) == key:
+    def replaced(node: Node, chosen: Node, key: Any) -> Node:
+        if (match := plain_reading(node)) and (node is chosen or key_of(match.spec) == key):
             return use(Var(first), match, node)
-        return node.rebuilt([replaced(part, key) for part in node.parts]) if local in node.free else node
+        return node.rebuilt([replaced(part, chosen, key) for part in node.parts]) if local in node.free else node
 
-    for match in islice(filter(None, map(plain_reading, walk(body))), _MOST_TRIED):
+    for node, match in islice(((node, each) for node in walk(body) if (each := plain_reading(node))), _MOST_TRIED):
         alone = Read(unordered(value), face, [match.spec])
-        if rest := _placed(local, value, replaced(body, key_of(match.spec)), first, alone):
+        if rest := _placed(local, value, replaced(body, node, key_of(match.spec)), first, alone):
             return Let([(first, alone)], rest)
     return None
 

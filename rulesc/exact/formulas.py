@@ -27,18 +27,20 @@ from rulesc.ir.nodes import (
     Quote,
     Switch,
     Var,
+    is_operation,
 )
 from rulesc.ir.operations import ADD_ALL, IS_SKIPPED, LIST, TOTAL
 from rulesc.roller.closures import Closure, Slots, compile_node, steps_of
 from rulesc.roller.run import Run
 from rulesc.source import Span
 from rulesc.types import POOL
-from rulesc.values import SKIPPED, Range, Value, extent
+from rulesc.values import SKIPPED, Member, Range, Value, extent
 
 # Python's compiler limits how deep an expression may nest.
 _DEEPEST = 20
 _MOST_TERMS = 20
 _FEW_ITEMS = 30
+_SMALL_TYPES = {int, bool, Member}
 NODES_A_STEP = 4
 _LOOKUPS_KEPT = 256
 _SPELLINGS: dict[Callable[..., Value], str] = {
@@ -222,18 +224,21 @@ class Formulas(Writer):
             return self._results(parts[0], f"{self.given(operation.function)}(")
         if operation is TOTAL and type(parts[0]) is Var and parts[0].local.type == POOL:
             operation = Operation("sum", sum, cost=len)
-        at = 1 if operation.name == "has" else 0
-        is_search = operation.name in ("has", "count of") and _is_number(parts[1 - at])
+        at, is_search = int(operation.name == "has"), operation.name in ("has", "count of")
         if not is_search and operation.function not in (sum, any, all) and operation.name != "count in":
             return None
         firsts, names = zip(*map(self._named, parts), strict=True)
-        quickly = f"{self.given(operation.function)}{as_tuple(names)}"
-        if is_search:
-            quickly = ("{} in {}" if at else "{}.count({})").format(*names)
-        is_few = " and ".join(
-            [*[f"{a} is {b}" for a, b in zip(firsts, names, strict=True) if a != b], f"len({names[at]}) < {_FEW_ITEMS}"]
-        )
-        return f"({quickly} if {is_few} else {self.given(guarded(operation, node.span))}{as_tuple(['run', *names])})"
+        spelling = ("{} in {}" if at else "{}.count({})") if is_search else None
+        tests = [] if is_operation(parts[at], "list") else [f"len({names[at]}) < {_FEW_ITEMS}"]
+        if is_search and not _is_number(parts[1 - at]):
+            tests.append(f"type({names[1 - at]}) in {self.given(_SMALL_TYPES)}")
+        given = names if tests else firsts
+        quickly = spelling.format(*given) if spelling else self.given(operation.function) + as_tuple(given)
+        if not tests:
+            return f"({quickly})"
+        bound = [f"{first} is {name}" for first, name in zip(firsts, names, strict=True) if first != name]
+        slowly = self.given(guarded(operation, node.span)) + as_tuple(["run", *names])
+        return f"({quickly} if {' and '.join(bound + tests)} else {slowly})"
 
     def _lookup(self, node: Apply) -> str | None:
         """The arm of a `match` or row of a short table is looked for once for each key."""

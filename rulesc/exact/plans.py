@@ -122,6 +122,8 @@ class _Pour(NamedTuple):
     weight: str
     later: list[tallies.Later]
     is_round: bool = False
+    looped: frozenset[Local] = frozenset()
+    """The variables of the loops that pour here."""
 
 
 _Target = str | _Pour
@@ -166,7 +168,7 @@ class _Plan(Formulas):
             self.give(self.calling(_giving_law(self.in_order(node.free), node, self.needs), node), target)
         elif not is_random(node) and not (is_plain and self.indent < _DEEPEST_INDENT and _ends_in_record(node)):
             self._put_value(node, target)
-        elif is_plain or node.free >= self.varying:
+        elif is_plain or node.free >= self.varying or self._is_not_worth_keeping(node, target):
             _WRITERS[type(node)](self, node, target)
         elif (
             isinstance(target, _Pour)
@@ -178,6 +180,12 @@ class _Plan(Formulas):
             self.give(self.formulas([Const(Stage(_pouring(read, node, self.needs, True))), *map(Var, read)]), target)
         else:
             self._recall([], node.free, target, lambda name: self.put(node, name))
+
+    def _is_not_worth_keeping(self, node: Node, target: _Target) -> bool:
+        """A last, plain loop that only another call could meet again is as quick to run as to keep."""
+        if isinstance(target, str) or self.is_step or not node.free >= target.looped != frozenset():
+            return False
+        return type(node) in (Let, Compared) and not any(map(is_random, node.parts[1:]))
 
     def _put_value(self, node: Node, target: _Target) -> None:
         if isinstance(target, _Pour) and type(node) is Apply and node.operation.name == "record":
@@ -211,7 +219,10 @@ class _Plan(Formulas):
         with self.block(f"for {self.variable(local)}, {weight} in {outcomes}"), self._varying(varying):
             if target.weight:
                 self.line(f"{weight} *= {target.weight}")
-            self.put(body, target._replace(results=results, total=total, weight=weight))
+            self.put(
+                body,
+                target._replace(results=results, total=total, weight=weight, looped=target.looped | {local} & varying),
+            )
 
     def _over(self, local: Local, value: Node, law: str, body: Node, target: _Target, is_varying: bool = True) -> None:
         """Many cells of a sweep give one and the same law to a variable, and then the same result."""

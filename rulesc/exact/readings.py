@@ -122,8 +122,10 @@ def _scoring(spec: Spec, face: Local, score: Callable[[Node], Node] | None) -> S
     if spec.score is None:
         return spec._replace(kind="sum", score=score and score(Var(face)))
     item = Local()
-    scored = choose(Apply(operations.IS_SKIPPED, [Var(item)]), _ZERO, score(Var(item)) if score else Var(item))
-    return spec._replace(kind="sum", score=Let([(item, spec.score)], scored))
+    scored = score(Var(item)) if score else Var(item)
+    if may_skip(spec.score):
+        scored = choose(Apply(operations.IS_SKIPPED, [Var(item)]), _ZERO, scored)
+    return spec._replace(kind="sum", score=spec.score if type(scored) is Var else Let([(item, spec.score)], scored))
 
 
 class Match(NamedTuple):
