@@ -211,7 +211,7 @@ def _sink(local: Local, value: Node, node: Node) -> Node:
 
 def _shapes_view(local: Local, node: Node) -> bool:
     """Whether a variable decides how a pool is filtered or kept. Its `let` must then stay outside of the reading."""
-    if type(node) is not Each and not (type(node) is Apply and selection_of(node) is not None):
+    if not isinstance(node, Each) and not (type(node) is Apply and selection_of(node) is not None):
         return False
     return any(local in part.free for part in node.parts[1:]) or _shapes_view(local, node.parts[0])
 
@@ -229,7 +229,7 @@ def _may_enter(node: Node, position: int, value: Node) -> bool:
         return not can_fail(value)
     if type(node) is Under:
         return not sees_modifiers(value)
-    return type(node) not in (Each, Read)
+    return not isinstance(node, Each | Read)
 
 
 def _read_directly(node: Node) -> Node:
