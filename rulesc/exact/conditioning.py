@@ -9,6 +9,7 @@ from rulesc.exact.budget import Budget
 from rulesc.exact.laws import Dist, Law, as_dist, reduced
 from rulesc.exact.readings import Match, Read, key_of, read_once, recognise, unordered, use
 from rulesc.exact.stages import with_inputs_first
+from rulesc.exact.terms import parts_always_reached
 from rulesc.ir.nodes import Apply, Let, Local, Node, Operation, Switch, Var, substitute, walk
 
 _MOST_TRIED = 4
@@ -26,16 +27,24 @@ def read_in_turn(local: Local, value: Node, body: Node) -> Node | None:
         is_plain = not match.spec._replace(picks_one=False).can_fail
         return match if is_plain and all(each.free <= known for each in match.spec.nodes) else None
 
-    def replaced(node: Node, chosen: Node, key: Any) -> Node:
+    def replaced(node: Node, chosen: Node, key: Any, checked: Local | None) -> Node:
         if (match := plain_reading(node)) and (node is chosen or key_of(match.spec) == key):
-            return use(Var(first), match, node)
-        return node.rebuilt([replaced(part, chosen, key) for part in node.parts]) if local in node.free else node
+            return Var(checked) if checked and not match.finish else use(Var(first), match, node)
+        if local not in node.free:
+            return node
+        return node.rebuilt([replaced(part, chosen, key, checked) for part in node.parts])
 
     for node, match in islice(((node, each) for node in walk(body) if (each := plain_reading(node))), _MOST_TRIED):
         alone = Read(unordered(value), face, [match.spec])
-        if rest := _placed(local, value, replaced(body, node, key_of(match.spec)), first, alone):
-            return Let([(first, alone)], rest)
+        # The highest of no dice is a fault. Once that is raised, other readings can use the number.
+        checked = Local() if match.spec.can_fail and _always_reaches(body, node) else None
+        if rest := _placed(local, value, replaced(body, node, key_of(match.spec), checked), first, alone):
+            return Let([(first, alone), *([(checked, use(Var(first), match, node))] if checked else [])], rest)
     return None
+
+
+def _always_reaches(node: Node, wanted: Node) -> bool:
+    return node is wanted or any(_always_reaches(part, wanted) for part in parts_always_reached(node))
 
 
 def _placed(local: Local, value: Node, node: Node, first: Local, alone: Read) -> Node | None:

@@ -28,6 +28,7 @@ from rulesc.ir.nodes import (
     Switch,
     Var,
     is_operation,
+    walk,
 )
 from rulesc.ir.operations import ADD_ALL, IS_SKIPPED, LIST, TOTAL
 from rulesc.roller.closures import Closure, Slots, compile_node, steps_of
@@ -42,6 +43,7 @@ _MOST_TERMS = 20
 _FEW_ITEMS = 30
 _SMALL_TYPES = {int, bool, Member}
 NODES_A_STEP = 4
+MOST_BRANCHES = 24
 _LOOKUPS_KEPT = 256
 _SPELLINGS: dict[Callable[..., Value], str] = {
     operator.add: "({} + {})",
@@ -116,7 +118,7 @@ class Formulas(Writer):
             return self.variable(node.local)
         if type(node) is Const:
             return self.given(node.value)
-        if self._depth == _DEEPEST:
+        if self._depth == _DEEPEST or (self.is_full and len(node.parts) > 1):
             inner = Formulas(self.in_order(node.free), self.needs)
             inner.line(f"return {inner.formula(node)}")
             return self.calling(inner.compiled(), node)
@@ -159,6 +161,8 @@ class Formulas(Writer):
             return f"({self.formula(branches[1])} if {self.formula(selector)} else {self.formula(branches[0])})"
         if len(values := [each.value for each in branches if type(each) is Const]) == len(branches):
             return f"{self.given(values)}[{self.formula(selector)}]"
+        if len(branches) > MOST_BRANCHES and Jump not in map(type, walk(node)):
+            return self._by_roller(node)
         first, position = self._named(selector)
 
         def among(start: int, end: int) -> str:

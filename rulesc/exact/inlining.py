@@ -25,6 +25,7 @@ from rulesc.ir.nodes import (
 
 _MOST_COPIED = 5_000
 _SMALL = 150
+_MOST_COPIED_IF_SMALL = 800
 
 
 class Inliner:
@@ -57,7 +58,7 @@ class Inliner:
         if type(node) is Under or (not node.parts and type(node) is not Call):
             return node
         node = node.rebuilt([self.with_small_calls_opened(part) for part in node.parts])
-        if type(node) is Call and self.allowance > _MOST_COPIED // 2 and self._is_small(node):
+        if type(node) is Call and self.allowance > _MOST_COPIED - _MOST_COPIED_IF_SMALL and self._is_small(node):
             return self.opened(node) or node
         return restated(node)
 

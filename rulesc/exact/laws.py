@@ -18,6 +18,7 @@ Law: TypeAlias = Any
 OUTCOME_STEPS = 6
 MANY_OUTCOMES = 100_000
 _LONGEST_WEIGHT_BITS = 2_000
+_PLAIN = {int, bool}
 
 
 class Uncertain:
@@ -130,6 +131,8 @@ def mix(weights: dict[Law, int], total: int, run: Run) -> Law:
     if len(weights) == 1 and total in weights.values():
         return next(iter(weights))
     kinds = set(map(type, weights))
+    if kinds <= _PLAIN:
+        return Dist(weights, total)
     for kind in kinds:
         if issubclass(kind, Lazy):
             return Mixture(weights, total)
@@ -137,7 +140,7 @@ def mix(weights: dict[Law, int], total: int, run: Run) -> Law:
         return Dist(weights, total)
     dists = [law for law in weights if type(law) is Dist]
     common = lcm(*[dist.total for dist in dists])
-    steps = 2 + weight_steps(total) * weight_steps(common) + weight_steps(total) + weight_steps(common)
+    steps = (1 + weight_steps(total)) * (1 + weight_steps(common)) + 1
     mixed = {value: weight * common for value, weight in weights.items() if type(value) is not Dist}
     get = mixed.get
     for dist in dists:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import combinations
 
 from rulesc.exact.readings import Match, face_loop, gathering, how_many, recognise, use
-from rulesc.exact.terms import item_of
+from rulesc.exact.terms import item_of, parts_always_reached
 from rulesc.ir.graph import can_fail, is_random
 from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Switch, Under, Var, is_operation, let
 from rulesc.types import POOL
@@ -71,7 +71,7 @@ class _Finder:
             return node
         found = node.free.isdisjoint(inner) and not is_random(node) and (self._loop(node) or self._sum(node))
         if not found or (not is_always_reached and can_fail(found[1].source)):
-            reached = len(node.parts) if type(node) in (Apply, Let) else 1
+            reached = len(parts_always_reached(node))
             inner = inner.union(node.locals)
             return node.rebuilt(
                 [self.rewrite(part, inner, is_always_reached and n < reached) for n, part in enumerate(node.parts)]

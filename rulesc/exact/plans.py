@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from rulesc.exact import actions, pools, tallies
 from rulesc.exact.counters import counts_rounds, steering_of
-from rulesc.exact.formulas import NODES_A_STEP, Formulas, Needs, guarded
+from rulesc.exact.formulas import MOST_BRANCHES, NODES_A_STEP, Formulas, Needs, guarded
 from rulesc.exact.opposed import Opposed
 from rulesc.exact.pairing import Question, paired
 from rulesc.exact.readings import Read, Spec, Unordered
@@ -164,9 +164,12 @@ class _Plan(Formulas):
 
     def put(self, node: Node, target: _Target) -> None:
         is_plain = type(node) in (Let, Switch) and not is_random(node.parts[0])
-        if self.indent >= _DEEPEST_INDENT and is_random(node):
+        is_crowded = self.indent >= _DEEPEST_INDENT or self.is_full
+        if is_crowded and is_random(node):
             self.give(self.calling(_giving_law(self.in_order(node.free), node, self.needs), node), target)
-        elif not is_random(node) and not (is_plain and self.indent < _DEEPEST_INDENT and _ends_in_record(node)):
+        elif not is_random(node) and not (
+            is_plain and not is_crowded and len(node.parts) <= MOST_BRANCHES and _ends_in_record(node)
+        ):
             self._put_value(node, target)
         elif is_plain or node.free >= self.varying or self._is_not_worth_keeping(node, target):
             _WRITERS[type(node)](self, node, target)
@@ -262,6 +265,11 @@ class _Plan(Formulas):
             # Each branch is taken once, so which one it is tells no two visits apart.
             chosen = node.rebuilt([Var(choice := Local()), *branches])
             self._over(choice, selector, self.law(selector), chosen, target, is_varying=False)
+        elif len(branches) > MOST_BRANCHES:
+            # Each row of a long table is a plan of its own, and most have the same text.
+            read = self.in_order(frozenset().union(*[branch.free for branch in branches]))
+            plans = self.given([_giving_law(read, branch, self.needs) for branch in branches])
+            self.give(f"{plans}[{self.formula(selector)}]({as_tuple(['run', *map(self.variable, read)])})", target)
         else:
             position = self.formula(selector)
             if len(branches) != 2 and not position.isidentifier():

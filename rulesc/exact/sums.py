@@ -11,10 +11,10 @@ from math import comb, gcd, lcm
 
 from rulesc.exact import polynomials
 from rulesc.exact.budget import Budget
-from rulesc.exact.laws import NEVER, OUTCOME_STEPS, Dist, Law, as_dist, reduced, weight_steps
+from rulesc.exact.laws import MANY_OUTCOMES, NEVER, OUTCOME_STEPS, Dist, Law, as_dist, reduced, weight_steps
 from rulesc.values import Value
 
-_FEW_PAIRS = 150
+_FEW_PAIRS = 250
 ZERO = Dist({0: 1}, 1)
 
 
@@ -47,11 +47,12 @@ def convolve(left: Dist, right: Dist, run: Budget) -> Dist:
     sums: dict[Value, int] = {}
     get, others = sums.get, right.weights.items()
     for value, weight in left.weights.items():
-        before = len(sums)
         for other, other_weight in others:
             both = value + other
             sums[both] = get(both, 0) + weight * other_weight
-        run.spend(OUTCOME_STEPS * (len(sums) - before))
+        if len(sums) > MANY_OUTCOMES:
+            run.spend(OUTCOME_STEPS * len(others))
+    run.spend(OUTCOME_STEPS * min(len(sums), MANY_OUTCOMES))
     return Dist(sums, total)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from itertools import compress
 from math import lcm
 
 from rulesc.exact.laws import MANY_OUTCOMES, OUTCOME_STEPS, Dist, Law, as_dist, mix, weight_steps
@@ -38,7 +39,7 @@ def enter(run: Run, tally: Tally, total: int, law: Law, steps: int) -> tuple[Ite
 
 
 def over_one_total(tally: Tally, run: Run) -> tuple[Weights, int]:
-    used = [total for total in tally if tally[total]]
+    used = list(compress(tally, tally.values()))
     if len(used) == 1:
         return tally[used[0]], used[0]
     common = lcm(*used)
@@ -57,11 +58,17 @@ def built(weights: Weights, run: Run) -> Weights:
     for result, weight in weights.items():
         if type(result) is tuple and result and type(result[0]) is Later:
             result = result[0].build(run, *result[1:])
-        results[result] = results.get(result, 0) + weight
+        # Hashing a record is slow, and most are new.
+        before, earlier = len(results), results.setdefault(result, weight)
+        if len(results) == before:
+            results[result] = earlier + weight
     return results
 
 
 def settled(run: Run, tally: Tally, has_later: bool) -> Law:
-    weights, total = over_one_total(tally, run)
-    run.spend(10 + 4 * len(weights))
+    if len(tally) == 1:
+        ((total, weights),) = tally.items()
+    else:
+        weights, total = over_one_total(tally, run)
+    run.steps_left -= 10 + 4 * len(weights)
     return mix(built(weights, run) if has_later else weights, total, run)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from operator import itemgetter
 
 from rulesc.ir.builtins import OPERATORS
@@ -55,6 +56,11 @@ def is_plain_list(node: Node) -> bool:
         and len(node.parts) > 1
         and not any(type(part) in (Switch, Let) for part in node.parts)
     )
+
+
+def parts_always_reached(node: Node) -> Sequence[Node]:
+    """The parts that are worked out exactly once whenever the node is."""
+    return node.parts if type(node) in (Apply, Let) else node.parts[:1]
 
 
 def may_skip(item: Node) -> bool:

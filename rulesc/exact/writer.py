@@ -16,6 +16,7 @@ from rulesc.ir.nodes import Local
 from rulesc.roller.closures import Closure
 
 _LONGEST_KEPT = 20_000
+_MOST_NAMES = 400
 
 
 def _maker(text: str) -> Callable[..., Closure]:
@@ -43,6 +44,11 @@ class Writer:
         self._functions: dict[Any, str] = {}
         self._temporaries = 0
         self.line(f"{as_tuple(['run', *map(self.variable, parameters)])} = frame")
+
+    @property
+    def is_full(self) -> bool:
+        """Python's compiler slows down on a function with very many names."""
+        return len(self._given) + self._temporaries > _MOST_NAMES
 
     def variable(self, local: Local) -> str:
         return f"v{self._variables.setdefault(local, len(self._variables))}"
