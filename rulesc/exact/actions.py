@@ -14,7 +14,6 @@ from rulesc.exact.shortcuts import Shortcut
 from rulesc.exact.units import Score
 from rulesc.ir import effects
 from rulesc.ir.dice import checked
-from rulesc.ir.nodes import Function
 from rulesc.source import Span
 from rulesc.values import Value
 
@@ -68,10 +67,10 @@ class Loop(NamedTuple):
             raise fault.at(self.span) from None
 
 
-def under(run: Any, function: Function, modifiers: effects.Modifiers, only: bool, arguments: tuple[Value, ...]) -> Law:
+def under(run: Any, modifiers: effects.Modifiers, only: bool, *call: Any) -> Law:
     outer = run.modifiers
     run.modifiers = effects.combine(outer, modifiers, only)
     try:
-        return run.call(function, arguments)
+        return run.call(*call)
     finally:
         run.modifiers = outer

@@ -21,7 +21,7 @@ from rulesc.exact.terms import is_whole, is_whole_sum
 from rulesc.exact.thresholds import Compared, merged, with_edges
 from rulesc.exact.writer import as_tuple
 from rulesc.ir import effects, nodes
-from rulesc.ir.graph import can_fail, facts, is_random
+from rulesc.ir.graph import can_fail, facts, is_random, sees_modifiers
 from rulesc.ir.nodes import Apply, Const, Function, Let, Local, Node, Switch, Var, is_operation, lift, walk
 from rulesc.roller.closures import Closure, Code, steps_of
 from rulesc.types import INT, UNKNOWN
@@ -386,12 +386,13 @@ class _Plan(Formulas):
         if is_random(modifiers):
             self._put_let(Let([(local := Local(), modifiers)], node.rebuilt([Var(local), body])), target)
             return
-        function, captured = lift(body)
+        is_call = type(body) is nodes.Call and not any(is_random(part) or sees_modifiers(part) for part in body.parts)
+        function, captured = (body.function, body.parts) if type(body) is nodes.Call and is_call else lift(body)
         facts(function)
         if type(modifiers) is Const:
             self.needs.found.append((function, effects.combine(self.needs.modifiers, modifiers.value, node.only)))
-        given = f"{self.given(function)}, {self.formula(modifiers)}, {node.only}, {self.formulas(captured)}"
-        self.give(f"{self.given(actions.under)}(run, {given})", target)
+        call = f"{self.given(function)}, {self.formulas(captured)}, {self.given(body.span)}"
+        self.give(f"{self.given(actions.under)}(run, {self.formula(modifiers)}, {node.only}, {call})", target)
 
 
 def _ends_in_record(node: Node) -> bool:

@@ -40,6 +40,8 @@ _FEW_HANDS = 300
 
 
 def simplify(body: Node, modifiers: Modifiers) -> Node:
+    if type(body) is Under:
+        return body
     exposer = _Exposer(modifiers)
     return _read_directly(_narrow(exposer.expose(exposer.with_small_calls_opened(body), frozenset())))
 
