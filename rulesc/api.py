@@ -214,7 +214,8 @@ class Ruleset:
     ) -> Roll:
         """Roll an expression once. Keyword arguments are values that it can read by name."""
         if not values and type(text) is str and len(text) <= _LONGEST_KEPT:
-            return self._kept(text).roll_with((), rng, rolls)
+            kept = self._kept
+            return kept(text).roll_with((), rng, rolls)
         expression, arguments = self._expression(text, values)
         return expression.roll_with(arguments, rng, rolls)
 

@@ -54,6 +54,9 @@ class Fall(Run):
         self.place = 0
 
     def draw(self, die, number):
+        if number > 1 and not die.is_plain:
+            # The order of these faces decides which die a reroll or explosion belongs to.
+            return [face for _ in range(number) for face in self.draw(die, 1)]
         if self.place == len(self.script):
             if self.probability < RAREST or self.place > 100 or number > 12:
                 raise Cut

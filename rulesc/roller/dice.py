@@ -49,25 +49,29 @@ def rolling(throw: Throw, bonus: int | None, span: Span) -> Callable[[list[Any]]
 
 
 def _with_suffixes(die: Die, number: int, run: Run, stories: dict[int, str]) -> list[int]:
+    """At least `number` faces will be needed, so they are drawn ahead, and then used in turn."""
+    ahead, quiet_faces = run.draw(die, number), die.quiet_faces
+    if quiet_faces.issuperset(ahead):
+        return ahead
+    ahead.reverse()
     faces: list[int] = []
-    draw, quiet_faces = run.draw, die.quiet_faces
     for _ in range(number):
-        (face,) = draw(die, 1)
+        face = (ahead or run.draw(die, 1)).pop()
         if face in quiet_faces:
             faces.append(face)
         else:
-            _finish_one(die, face, run, faces, stories)
+            _finish_one(die, face, run, ahead, faces, stories)
     return faces
 
 
-def _extra(die: Die, run: Run) -> int:
+def _extra(die: Die, run: Run, ahead: list[int]) -> int:
     run.dice_left -= 1
     if run.dice_left < 0:
         raise _too_many_dice()
-    return run.draw(die, 1)[0]
+    return (ahead or run.draw(die, 1)).pop()
 
 
-def _finish_one(die: Die, face: int, run: Run, faces: list[int], stories: dict[int, str]) -> None:
+def _finish_one(die: Die, face: int, run: Run, ahead: list[int], faces: list[int], stories: dict[int, str]) -> None:
     """Add one die to `faces`, and the dice that its explosions add."""
     reroll, explode = die.reroll, die.explode
     mode = explode.mode if explode else ""
@@ -75,7 +79,7 @@ def _finish_one(die: Die, face: int, run: Run, faces: list[int], stories: dict[i
     while True:
         while reroll and reroll.faces.holds(face):
             story += f"{face} rerolled to "
-            face = _extra(die, run)
+            face = _extra(die, run, ahead)
             if reroll.mode == "ro":
                 break
         if not is_added and face in die.quiet_faces:
@@ -99,4 +103,4 @@ def _finish_one(die: Die, face: int, run: Run, faces: list[int], stories: dict[i
             if not explodes:
                 return
             story = ""
-        face, is_added = _extra(die, run), True
+        face, is_added = _extra(die, run, ahead), True
