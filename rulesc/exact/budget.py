@@ -50,7 +50,8 @@ class Budget(Run):
             raise error(
                 "limit",
                 f"the exact odds need more work than the limit of {self.work:,} steps",
-                hint="estimate them with `odds --sample 100000`, or raise the limit with `--max-work`",
+                hint="estimate them with `odds --sample 100000`, or raise the limit with `--max-work`"
+                " (in Python, `sample` and `max_work`)",
             )
         self.steps_left = min(_SLICE, remaining)
         self._reserve = remaining - self.steps_left
