@@ -2,6 +2,7 @@
 
 import heapq
 import json
+import os
 import random
 import re
 from collections import Counter
@@ -13,6 +14,7 @@ from math import factorial, prod
 import pytest
 from hypothesis import HealthCheck, assume, given, settings
 from programs import Program, programs
+from rewritten import SHAPES, Shapes
 
 import rulesc
 from rulesc.exact.laws import Dist
@@ -24,6 +26,7 @@ from rulesc.roller.run import Run
 SEEDED = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
 MOST_FALLS = 1000
 RAREST = 1e-7
+SHAPED_PROGRAMS = int(os.environ.get("SHAPED_PROGRAMS", "60"))
 
 
 class Cut(Exception):
@@ -152,6 +155,12 @@ def test_the_engine_agrees_with_the_roller(folder, program):
 ONCE_WRONG = {
     "a pool that only a chance reads": Program("rule f(p: pool) = chance(p + d2 > 4)", "f(2d2)"),
     "a number that only a mean reads": Program("", "{let n = d3 + 0; mean((n)d2)}"),
+    "a roll that only a named loop over a pool reads": Program(
+        "", "let k = d2; let p = [if x > k then x else 0 for x in 2d4]; [largest_set(p), max(p)]"
+    ),
+    "a chain that ends in a pool or goes on, past a forgotten roll": Program(
+        "rule f(n: int) -> pool { let x = n + d2; if x > 3 then 2d2 else if d2 == 1 then 3d2 else f(d2) }", "f(1)"
+    ),
     "a count of one condition": Program("", "count([d2 > 1])"),
     "one modifier on like dice of two rules": Program(
         "rule f(a: dice) = use(a)\nrule g(a: dice) = use(a)\nrule use(b: dice) = b + 0\n"
@@ -238,6 +247,19 @@ rule turns(own: int, other: int) -> bool { let left = other - d2; left <= 0 or n
 @pytest.mark.parametrize("question", REWRITTEN)
 def test_shapes_that_the_engine_rewrites(folder, question):
     assert check_agreement(folder, Program(REWRITTEN_RULES, question))
+
+
+@pytest.mark.parametrize("is_as_if_large", [False, True])
+@pytest.mark.parametrize("shape", SHAPES, ids=lambda shape: shape.__name__)
+def test_generated_shapes(folder, monkeypatch, shape, is_as_if_large):
+    if is_as_if_large:
+        monkeypatch.setattr("rulesc.exact.pools.are_few", lambda *_: False)
+        monkeypatch.setattr("rulesc.exact.simplify._FEW_HANDS", 0)
+        monkeypatch.setattr("rulesc.exact.vectors._PAIRS_A_GROUP", 0)
+        monkeypatch.setattr("rulesc.exact.writer._MOST_NAMES", 25)
+        monkeypatch.setattr("rulesc.exact.statements.MOST_BRANCHES", 2)
+    shapes = Shapes(random.Random(is_as_if_large))
+    assert sum(check_agreement(folder, shape(shapes)) for _ in range(SHAPED_PROGRAMS)) > SHAPED_PROGRAMS * 0.8
 
 
 @pytest.mark.parametrize("die", ["d6rr1", "d6!<=1", "d6!!<=1"])

@@ -8,13 +8,14 @@ from itertools import combinations_with_replacement, product
 from math import factorial, perm, prod
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 import rulesc
 from rulesc.exact import patterns, polynomials, sums
 from rulesc.exact.budget import Budget
-from rulesc.exact.fold import View, fold
+from rulesc.exact.fold import OVER_FACES, View, fold
+from rulesc.exact.hands import by_hands
 from rulesc.exact.keeping import best_of_ordinary, kept_total
 from rulesc.exact.laws import Dist
 from rulesc.exact.linear import solve
@@ -83,9 +84,29 @@ def test_powers_of_a_fair_die(sides, count):
 @SEEDED
 @given(st.integers(1, 9), st.lists(st.integers(0, 9), max_size=6), st.integers(1, 9), st.integers(1, 12))
 def test_powers_of_a_weighted_die(first, middle, last, count):
-    poly = [first, *middle, last]
-    terms = [(exponent, each) for exponent, each in enumerate(poly) if each]
-    assert polynomials.power(terms, count, None, budget()) == reduce(times, [poly] * count)
+    for scale in (1, 10**60):
+        poly = [first * scale, *middle, last]
+        terms = [(exponent, each) for exponent, each in enumerate(poly) if each]
+        assert polynomials.power(terms, count, None, budget()) == reduce(times, [poly] * count)
+
+
+@SEEDED
+@given(st.integers(1, 9), st.integers(0, 9), st.integers(1, 30))
+def test_powers_of_a_two_faced_die(miss, hit, count):
+    assert polynomials.binomial(miss, hit, count, budget()) == reduce(times, [[miss, hit]] * count)
+
+
+@SEEDED
+@given(dists(0, 7), dists(-3, 3, 4).filter(lambda die: die.is_exact))
+def test_a_random_number_of_dice(numbers, die):
+    expected, total = Counter(), {0: 1}
+    for number in range(max(numbers.weights) + 1):
+        if number in numbers.weights:
+            expected.update({value: chance * chances(numbers)[number] for value, chance in total.items()})
+        total = joined(operator.add, total, chances(die))
+    found = sums.compound(numbers, die, budget())
+    assume(found)
+    assert chances(found) == expected
 
 
 @pytest.mark.parametrize("largest", [255, 2**16 - 1, 10**9])
@@ -227,25 +248,32 @@ def test_keeping_compounded_dice_stays_within_the_bound(number, sides, kept):
         assert 0 <= expected.get(total, 0) - odds[total] <= odds.error_bound
 
 
-@settings(SEEDED, max_examples=150)
+@settings(SEEDED, max_examples=300)
 @given(st.lists(st.tuples(dists(-2, 5, 4), st.integers(1, 4)), max_size=2), st.randoms(use_true_random=True))
 def test_the_fold(groups, rng):
     size, views = sum(number for _, number in groups), []
     for _ in range(rng.randint(1, 3)):
-        kind = rng.choice(["sum", "sum", "sum", "set", "run", "items"])
-        score = rng.choice([None, lambda face: int(face > 1), lambda face: -face * face, lambda face: 1])
-        views.append(View(kind, *sorted(rng.choices(range(size + 1), k=2)), score if kind == "sum" else None))
+        kind = rng.choice(["sum", "sum", "sum", "set", "run", "items", "tally", "max", "min"])
+        view = View(kind, *sorted(rng.choices(range(size + 1), k=2)), None)
+        if kind == "sum":
+            view = view._replace(score=rng.choice([None, lambda f: int(f > 1), lambda f: -f * f, lambda f: 1]))
+        elif kind in OVER_FACES:
+            score = rng.choice([prod, lambda pair: pair[0] - 3 * pair[1], lambda pair: int(pair[1] == 1)])
+            view = view._replace(score=score, faces=tuple(rng.sample(range(-3, 7), rng.randint(1, 6))))
+        views.append(view)
 
     def plainly(view, faces):
-        return {
-            "sum": sum(map(view.score or int, faces)),
-            "set": max(map(faces.count, faces), default=0),
-            "run": longest_run(faces),
-            "items": faces,
-        }[view.kind]
+        if view.kind == "sum":
+            return sum(map(view.score or int, faces))
+        if view.faces:
+            gather = {"tally": sum, "max": max, "min": min}[view.kind]
+            return gather(view.score((face, faces.count(face))) for face in view.faces)
+        return {"set": max(map(faces.count, faces), default=0), "run": longest_run(faces), "items": faces}[view.kind]
 
     expected = read_each(every_pool(groups), lambda pool: tuple(plainly(v, pool[v.start : v.end]) for v in views))
     assert chances(fold(groups, views, budget())) == expected
+    if len(groups) == 1:
+        assert chances(by_hands(*groups[0], views, budget())) == expected
 
 
 @SEEDED
@@ -351,6 +379,40 @@ rule shared_faces(n: int) {
   let other = (n)d10
   sum(min(count(own, face), count(other, face)) for face in 1..10)
 }
+rule ties_for_top(n: int) {
+  let thrown = (n)d6
+  count(thrown, max(thrown))
+}
+rule best_set(n: int) {
+  let thrown = (n)d10
+  let width = largest_set(thrown)
+  [width, max(face for face in 1..10 if count(thrown, face) == width)]
+}
+rule two_kinds(n: int) {
+  let good = [{success: d3 - 1, advantage: d2 - 1} for _ in 1..n]
+  let bad = [{success: 1 - d3, advantage: 1 - d2} for _ in 1..n]
+  let success = sum(x.success for x in good) + sum(x.success for x in bad)
+  [success, sum(x.advantage for x in good) + sum(x.advantage for x in bad)]
+}
+rule net_ranks(n: int) {
+  let own = (n)d2
+  let other = (n)d2
+  count(nth(own, i) > nth(other, i) for i in 1..n) - count(nth(own, i) < nth(other, i) for i in 1..n)
+}
+rule above_all(n: int) {
+  let own = (n)d10
+  let other = (n)d10
+  count(all(a > b for b in other) for a in own) - count(all(b > a for a in own) for b in other)
+}
+rule bonuses() {
+  let rolled = [3d6 for _ in 1..8]
+  sum((score - 10) // 2 for score in rolled) == 32 and max(rolled) == 18
+}
+rule wild(sides: int) {
+  let trait = d(sides)
+  let luck = d(sides)
+  if trait == 1 and luck == 1 then -1 else max(trait, luck)
+}
 rule botches(n: int) {
   let thrown = (n)d10!
   count(thrown, 8..) == 0 and count(thrown, 1) > 0
@@ -372,6 +434,14 @@ rule botches(n: int) {
         ("paired(200, 1)", 0, Fraction(2 * (2**200 - 1), 2**400)),
         ("paired(20, 20)", 20, Fraction(factorial(40), factorial(20) ** 2 * 2**40)),
         ("shared_faces(8)", 0, Fraction(sum(perm(10, k) * ways * (10 - k) ** 8 for k, ways in STIRLING_8), 10**16)),
+        ("ties_for_top(40)", 1, Fraction(40 * sum(below**39 for below in range(6)), 6**40)),
+        ("best_set(20)", [19, 7], Fraction(20 * 9, 10**20)),
+        ("two_kinds(12)", [23, 12], Fraction(24, 6**24)),
+        ("net_ranks(15)", 14, Fraction(30, 2**30)),
+        ("above_all(10)", 10, Fraction(sum((m**10 - (m - 1) ** 10) * (10 - m) ** 10 for m in range(1, 11)), 10**20)),
+        ("bonuses()", True, Fraction(1, 216**8)),
+        ("wild(3000)", 7, Fraction(13, 3000**2)),
+        ("count((count(100d6, 3..))d6, 4..)", 1, 100 * Fraction(1, 3) * Fraction(2, 3) ** 99),
         ("scores()", True, Fraction(7, 16) ** 12),
         ("botches(40)", True, Fraction(7**40 - 6**40, 10**40)),
     ],

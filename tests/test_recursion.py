@@ -315,3 +315,28 @@ def test_a_war_of_many_battles(tmp_path):
         return sum(ways * wins(own - pairs + won, other - won) for won, ways in results.items()) / results.total()
 
     assert rulesc.load(tmp_path / "war.rules").odds("war(30, 30)", max_work=2_000_000)[True] == wins(30, 30)
+
+
+def test_counted_rounds_are_exact_however_rare_the_last(odds):
+    rules = "rule lucky(left: int) -> bool = if left == 0 then true else if d20 == 1 then lucky(left - 1) else false"
+    assert_exact(odds(rules, "lucky(40)"), {True: F(1, 20**40), False: 1 - F(1, 20**40)})
+
+
+def test_counted_rounds_with_no_last_one_are_cut_off_soon(odds):
+    rules = "rule streak(n: int) -> int = if n > 0 and d2 == 1 then n * n else streak(n + 1)"
+    found = odds(rules, "streak(0)")
+    assert len(found) < 60
+    assert_within_bound(found, {n * n: F(1, 2**n) for n in range(1, 60)}.get, [1, 4, 9])
+
+
+def test_long_weights_of_an_endless_chain_are_rounded_within_the_bound(odds):
+    rules = "rule fuse(n: int) -> int = if n == 0 then 0 else 1 + fuse(n - count((n)d6, 6))"
+    found = odds(rules, "fuse(20)")
+    assert found[1] == F(1, 6**20)
+    assert_within_bound(found, lambda k: (1 - F(5, 6) ** k) ** 20 - (1 - F(5, 6) ** (k - 1)) ** 20, range(1, 200))
+
+
+@pytest.mark.parametrize("depth", [5, 300])
+def test_recursion_that_only_leads_to_smaller_cases(odds, depth):
+    rules = "rule best(n: int) -> int = if n == 0 then 0 else max(d6, best(n - 1))"
+    assert_exact(odds(rules, f"best({depth})"), {k: F(k**depth - (k - 1) ** depth, 6**depth) for k in range(1, 7)})

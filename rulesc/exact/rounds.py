@@ -7,7 +7,8 @@ from typing import Any
 from rulesc import limits
 from rulesc.diagnostics import RulesError
 from rulesc.exact.laws import Dist, as_dist, mix, weight_steps
-from rulesc.exact.plans import Stage, Step
+from rulesc.exact.plans import Step
+from rulesc.exact.statements import Stage
 from rulesc.exact.tails import NEXT
 from rulesc.exact.tallies import Tally, Weights, over_one_total, settled
 from rulesc.roller.closures import too_deep

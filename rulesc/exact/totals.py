@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 
 from rulesc.exact.stages import Bindings
 from rulesc.ir.graph import is_random
@@ -22,7 +22,31 @@ def _is_var(node: Node, local: Local) -> bool:
 def _totals_items(node: Node, local: Local) -> bool:
     if type(node) is not Each or not _is_var(node.parts[0], local):
         return False
-    return is_operation(node.parts[1], "total") and _is_var(node.parts[1].parts[0], node.locals[0])
+    return bool(_only_totalled({*node.locals}, node.parts[1:]))
+
+
+def _totalled(node: Node) -> Local | None:
+    return part.local if is_operation(node, "total", "sum") and type(part := node.parts[0]) is Var else None
+
+
+def _only_totalled(pools: set[Local], nodes: Sequence[Node]) -> set[Local]:
+    """Takes out of `pools` each of which more is read than its total."""
+    for node in nodes:
+        if type(node) is Var:
+            pools.discard(node.local)
+        elif not node.free.isdisjoint(pools) and not _totalled(node):
+            _only_totalled(pools, node.parts)
+    return pools
+
+
+def _renamed(node: Node, totals: Mapping[Local, Local]) -> Node:
+    if node.free.isdisjoint(totals):
+        return node
+    return (
+        Var(totals[pool])
+        if (pool := _totalled(node))
+        else node.rebuilt([_renamed(each, totals) for each in node.parts])
+    )
 
 
 def _at_ends(node: Node, change: Callable[[Node], Node], opened: Opener) -> Node:
@@ -50,18 +74,23 @@ def _with_item_totals(node: Node) -> Node:
 def _unconverted(node: Node, local: Local, totals: Local) -> Node:
     if local not in node.free:
         return node
-    return (
-        Var(totals)
-        if _totals_items(node, local)
-        else node.rebuilt([_unconverted(p, local, totals) for p in node.parts])
-    )
+    if type(node) is not Each or not _totals_items(node, local):
+        return node.rebuilt([_unconverted(part, local, totals) for part in node.parts])
+    item = Local(node.locals[0].name, INT)
+    body = _unconverted(_renamed(node.parts[1], {node.locals[0]: item}), local, totals)
+    return Var(totals) if _is_var(body, item) else Each(item, Var(totals), body, node.span)
 
 
 def add_up_early(local: Local, value: Node, body: Node, opened: Opener) -> tuple[Local, Node, Node]:
     """A binding and its body, with each pool that the body only adds up replaced by its total."""
     nodes = [node for node in walk(body) if local in node.free]
     uses = sum([_is_var(node, local) for node in nodes])
-    if uses and uses == sum([_totals_items(node, local) for node in nodes]):
+    loops = [node for node in nodes if _totals_items(node, local)]
+    # A list of unknown type is known to hold pools only by their being added up.
+    are_pools = local.type == list_of(POOL) or any(
+        is_operation(each, "total") and _totalled(each) is loop.locals[0] for loop in loops for each in walk(loop)
+    )
+    if uses and uses == len(loops) and are_pools:
         totals = Local(local.name, list_of(INT))
         return totals, _at_ends(value, _with_item_totals, opened), _unconverted(body, local, totals)
     reads = [
@@ -85,29 +114,10 @@ def add_up_early(local: Local, value: Node, body: Node, opened: Opener) -> tuple
 
 def with_totals_named(bindings: Bindings, body: Node) -> tuple[Bindings, Node]:
     """Binds the total in place of each rolled pool of which nothing else is read."""
-    totals = {local: Local(local.name, INT) for local, value in bindings if local.type == POOL and is_random(value)}
-
-    def look(node: Node) -> None:
-        if type(node) is Var:
-            totals.pop(node.local, None)
-        elif not node.free.isdisjoint(totals) and not _totalled(node):
-            for part in node.parts:
-                look(part)
-
-    def renamed(node: Node) -> Node:
-        if node.free.isdisjoint(totals):
-            return node
-        return Var(totals[local]) if (local := _totalled(node)) else node.rebuilt(list(map(renamed, node.parts)))
-
-    for node in (body, *[value for _, value in bindings]) if totals else ():
-        look(node)
-    if not totals:
+    pools = {local for local, value in bindings if local.type == POOL and is_random(value)}
+    if not pools or not _only_totalled(pools, [body, *[value for _, value in bindings]]):
         return bindings, body
-    pairs = [(local, renamed(value)) for local, value in bindings]
-    return [(totals[local], _total(value)) if local in totals else (local, value) for local, value in pairs], renamed(
-        body
-    )
-
-
-def _totalled(node: Node) -> Local | None:
-    return part.local if is_operation(node, "total", "sum") and type(part := node.parts[0]) is Var else None
+    totals = {local: Local(local.name, INT) for local in pools}
+    pairs = [(local, _renamed(value, totals)) for local, value in bindings]
+    named = [(totals[local], _total(value)) if local in totals else (local, value) for local, value in pairs]
+    return named, _renamed(body, totals)

@@ -1,0 +1,165 @@
+"""Small programs in the shapes that the odds engine rewrites, or one step away from them. Each reads a number `k`."""
+
+from programs import Program
+
+COMPARISONS = ["<", "<=", ">", ">=", "==", "!="]
+POOLS = ["2d3", "3d3", "3d2", "2d4", "(k)d3", "(k + 1)d2", "(d3 - 1)d3", "3d3kh2", "3d3dh1", "2d2!o", "2d3ro1"]
+POOLS += ["pool(d2, d3)", "pool(2d2, d4)", "2d{0,0,2,-1}", "(if k > 1 then 2d3 else d4)"]
+RULES = """
+rule doubled(x: int) = x * 2
+rule raised(x: int) = x + d2
+modifier more { doubled.x += 1 }
+table prize(x: int) {
+  | x    | n |
+  |------|---|
+  | <=2  | 1 |
+  | 3, 5 | 4 |
+  | 4    | 2 |
+  | 6+   | 0 |
+}
+"""
+# In these, `$x` is a variable, `$n` a number, `$other` a second pool and `$is` a comparison.
+READINGS = [
+    *["count($x, $n)", "count($x, $n..)", "sum($x)", "size($x)", "largest_set($x)", "longest_run($x)", "max($x)"],
+    *["sum(highest($x, $n))", "sum(lowest($x, 1))", "nth($x, 2)", "count($x, max($other))", "count($x, min($other))"],
+    "count(a $is $n for a in $x)",
+    "count(a < nth($x, 2) for a in $x)",
+    "count(a > sum(highest($other, 1)) for a in $x)",
+    "sum(a * $n for a in $x if a > 1)",
+    "sum(highest([a for a in $x if a $is 2], 2))",
+    "sum(lowest([a for a in $x if a $is 2], 1))",
+    "$pick(f * count($x, f) - $n for f in 0..4)",
+    "$pick(count($x, f) for f in [3, 1])",
+    "$pick(f for f in 1..3 if count($x, f) $is $n)",
+    "count(count($x, f) $is $n for f in 1..4)",
+    "count(all(a $is b for b in $other) for a in $x)",
+    "count(any(b $is a for b in $other) for a in $x)",
+    "(if largest_set($x) $is 2 then 1 else 0)",
+]
+OPPOSED = [
+    "count(nth(p, i) $is nth(q, i) for i in 1..$n)",
+    "count(nth(p, i) $is nth(q, i) for i in 1..3)",
+    "count(nth(p, i) $is nth(q, i) for i in 1..(2 // (k - 1)))",
+    "$pick(f * count(p, f) - count(q, f) for f in 2..5)",
+    "$pick([f for f in 1..3 if count(p, f) $is count(q, f)])",
+    *["size(left)", "sum(left)", "count(p, $n)", "count(q, 2..)", "sum(q)", "(if $n in p then 1 else 0)"],
+]
+NUMBERS = [
+    *["$x", "$x", "$x", "-$x", "$x * k", "$x // 2", "$x mod 2", "max(0, $x - 1)", "ceil($x / 2)", "floor($x / -2)"],
+    *["(if $x $is k then 2 else 0)", "(if $x in 2..3 then 1 else 0)", "doubled($x)", "prize($x + k).n"],
+    "(match $x - k { ..0 -> 1, 1, 3 -> 5, _ -> 2 })",
+] * 4 + ["(doubled($x) with more)", "raised($x)", "6 // ($x - 1)"]
+SUMS = [
+    *["count((n)d3, 2..)", "(n)d3ro1 + 0", "(n)dF + 0", "count((count((n)d2, 1))d3, ..k)", "size([d2 for _ in 1..n])"],
+    *["sum(d2 - 3 for _ in 1..n)", "sum(raised(k) for _ in 0..n)", "any(d2 == 1 for _ in 1..n)"],
+    *["sum(6 // (a - k) for a in (n)d2)", "sum(a for a in (n)d3 if a > 1)", "sum(d2 / 2 for _ in 1..n)"],
+]
+ENDINGS = {
+    "int": ["a", "b", "a + d2", "1"],
+    "bool": ["a > 1", "d2 == 1", "true"],
+    "{a: int, b: int}": ["{a: a, b: b}", "{a: d2, b: 0}"],
+    "pool": ["2d2", "(n + 1)d2kh1"],
+    "list[int]": ["[a, b]", "[d2]", "[]"],
+}
+AROUND_CALLS = {
+    "int": ["%s"] * 4 + ["1 + %s", "d2 + %s + a", "max(%s, 1)", "%s - 1"],
+    "bool": ["%s", "%s", "not %s", "d2 == 1 and %s"],
+}
+
+
+class Shapes:
+    def __init__(self, rng):
+        self.rng, self.pick = rng, rng.choice
+
+    def filled(self, templates, x="", numbers=("k", "2"), other=""):
+        text = self.pick(templates).replace("$other", other or x).replace("$x", x).replace("$n", self.pick(numbers))
+        return text.replace("$is", self.pick(COMPARISONS)).replace("$pick", self.pick(["max", "min", "sum"]))
+
+    def items(self):
+        views = ["$x"] * 3 + ["[a for a in $x if a $is 2]", "[if a > k then a else 0 for a in $x]"]
+        return self.filled([*views, "[d3 - 1 for _ in 0..k]"], self.pick(POOLS))
+
+    def both(self, number):
+        ways = ["[%s, %s]", "{a: %s, b: %s}", "(%s) - (%s)", "max(%s, %s)"]
+        return self.pick([*ways, "if (%s) > 1 then %s else d2", "if k == 2 then %s else %s"]) % (number(), number())
+
+    def question(self, text):
+        return Program(RULES, f"let k = {self.pick(['1', '2', 'd2', 'd3'])}; {text}")
+
+    def readings_that_need_each_other(self):
+        later = self.both(lambda: self.filled([*READINGS, *["w"] * 20], "p", ["w", "w", "k", "(w - 1)"]))
+        return self.question(f"let p = {self.items()}; let w = {self.filled(READINGS, 'p')}; {later}")
+
+    def pools_that_read_each_other(self):
+        def reading():
+            own, other = self.rng.sample("pq", 2)
+            return self.filled(READINGS, own, other=other)
+
+        return self.question(f"let p = {self.items()}; let q = {self.items()}; {self.both(reading)}")
+
+    def opposed_pools(self):
+        p, q = (self.pick(["3d3", "3d2", "(k)d3", self.pick(POOLS)]) for _ in range(2))
+        left = "[f for f in 1..3 if count(p, f) > count(q, f)]"
+        j, answer = self.filled(["k + 1", "d2", *OPPOSED]), self.both(lambda: self.filled(OPPOSED, "", "kj2"))
+        return self.question(f"let p = {p}; let q = {q}; let left = {left}; let j = {j}; {answer}")
+
+    def separate_rolls(self):
+        names = "abce"[: self.pick([1, 2, 2, 3, 4])]
+        rolls = ["d2", "d3", "2d2", "d2 + k", "(k)d2", "d30" if len(names) < 3 else "d2"]
+
+        def gathered():
+            terms = [self.filled(NUMBERS, name) for name in names] + self.pick([[], [], ["k"], ["d2"]])
+            listed = ", ".join(terms)
+            ways = [" + ".join(terms), " - ".join(terms), f"max({listed}, 0)", f"min([{listed}])", terms[0], terms[-1]]
+            return self.pick([*ways, f"count([{listed}], 2..)", f"(if a == 1 and {names[-1]} > 1 then 1 else 0)"])
+
+        lets = "".join(f"let {name} = {self.pick(rolls)}; " for name in names) + self.pick(["", "let a = a + k; "])
+        return self.question(lets + self.both(gathered))
+
+    def a_random_number_of_items(self):
+        number = self.pick(["d3", "d4 - 1", "count(3d2, 2)", "2d2 - k", "d3 - 2"])
+        return self.question(f"let n = {number}; {self.pick(SUMS)}")
+
+    def lists_of_pools(self):
+        pools = ["[2d2 for _ in 0..k]", "[2d2, d3]", "[[d2, d2] for _ in 1..2]", "[(k)d2kh1 for i in 1..3 if i > k]"]
+        reads = ["sum(sum(a) // 2 for a in s)", "size(s)", "sum(1 for a in s)", "sum(max(a) for a in s)"]
+        reads += ["max(sum(a) for a in s)", "count(sum(a) > sum(b) for a in s for b in s)"]
+        return self.question(f"let s = {self.pick(pools)}; {self.both(lambda: self.pick(reads))}")
+
+    def recursion(self):
+        kind, counts_rounds = self.pick(["int", *ENDINGS]), self.pick([True, False])
+
+        def call(names):
+            n = "n - 1" if counts_rounds else self.pick(["n", "n - 1", "n - 1", "max(0, n - d2)", "min(2, n + 1)"])
+            a = self.filled(["a", "(a + $n) mod 3", "$n", "d2"], numbers=names)
+            b = self.pick(["b", "a", "min(2, b + 1)", "b + 1" if counts_rounds else "b"])
+            return self.pick(AROUND_CALLS.get(kind, ["%s"])) % f"f({n}, {a}, {b})"
+
+        def body(depth, names):
+            ending, name = self.pick(ENDINGS[kind]), f"x{depth}"
+            match self.rng.randrange(5) if depth else None:
+                case 0:
+                    roll = self.pick(["d2", "a + d2", "count(2d2, 1)", "b - d3"])
+                    return f"{{let {name} = {roll}; {body(depth - 1, [*names, name, name])}}}"
+                case 1:
+                    test = self.filled(["$x $is $n"], self.pick([*names, "d2", "d3"]), [*names, "2"])
+                    return f"(if {test} then {body(depth - 1, names)} else {body(depth - 1, names)})"
+                case 2:
+                    arms = f"1 -> {body(depth - 1, names)}, 2 -> {body(depth - 1, names)}, _ -> {ending}"
+                    return f"(match {self.pick(['d3', 'd2 + a', *names])} {{ {arms} }})"
+            return f"({self.pick([call(names), call(names), ending])})"
+
+        result = f"if n <= 0 then {self.pick(ENDINGS[kind])} else {body(3, ['a', 'b'])}"
+        question = f"f({self.pick('123')}, 1, {self.pick(['0', 'd2'])})"
+        return Program(f"rule f(n: int, a: int, b: int) -> {kind} = {result}\n", question)
+
+
+SHAPES = [
+    Shapes.readings_that_need_each_other,
+    Shapes.pools_that_read_each_other,
+    Shapes.opposed_pools,
+    Shapes.separate_rolls,
+    Shapes.a_random_number_of_items,
+    Shapes.lists_of_pools,
+    Shapes.recursion,
+]
