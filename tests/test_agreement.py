@@ -161,6 +161,12 @@ ONCE_WRONG = {
     "a chain that ends in a pool or goes on, past a forgotten roll": Program(
         "rule f(n: int) -> pool { let x = n + d2; if x > 3 then 2d2 else if d2 == 1 then 3d2 else f(d2) }", "f(1)"
     ),
+    "an opposed pool whose size is read from the other": Program(
+        "", "let a = 3d2; let n = count(a, 2); let b = (n)d3; count(count(a, f) > count(b, f) for f in 1..3)"
+    ),
+    "an opposed pool whose size is rolled late": Program(
+        "", "let p = 2d3; let a = sum(p); let n = d2; let q = (n)d3; a + count(count(p, f) > count(q, f) for f in 1..3)"
+    ),
     "a count of one condition": Program("", "count([d2 > 1])"),
     "one modifier on like dice of two rules": Program(
         "rule f(a: dice) = use(a)\nrule g(a: dice) = use(a)\nrule use(b: dice) = b + 0\n"

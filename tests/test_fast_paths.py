@@ -388,6 +388,22 @@ rule best_set(n: int) {
   let width = largest_set(thrown)
   [width, max(face for face in 1..10 if count(thrown, face) == width)]
 }
+rule lone_faces(n: int, sides: int) {
+  let thrown = (n)d(sides)
+  [sum(face for face in 1..sides if count(thrown, face) == 1), count(count(thrown, die) > 1 for die in thrown)]
+}
+rule crossfire(n: int) {
+  let own = [die for die in (n)d10 if die <= 8]
+  let other = [die for die in (n)d10 if die <= 7]
+  let own_best = if size(own) == 0 then 0 else max(own)
+  let other_best = if size(other) == 0 then 0 else max(other)
+  count(die > other_best for die in own) - count(die > own_best for die in other)
+}
+rule ahead(n: int) {
+  let own = (n)d3
+  let other = (n)d3
+  if sum(own) > sum(other) then count(nth(own, i) > nth(other, i) for i in 1..3) + sum(own) - sum(other) else 0
+}
 rule two_kinds(n: int) {
   let good = [{success: d3 - 1, advantage: d2 - 1} for _ in 1..n]
   let bad = [{success: 1 - d3, advantage: 1 - d2} for _ in 1..n]
@@ -436,6 +452,13 @@ rule botches(n: int) {
         ("shared_faces(8)", 0, Fraction(sum(perm(10, k) * ways * (10 - k) ** 8 for k, ways in STIRLING_8), 10**16)),
         ("ties_for_top(40)", 1, Fraction(40 * sum(below**39 for below in range(6)), 6**40)),
         ("best_set(20)", [19, 7], Fraction(20 * 9, 10**20)),
+        ("lone_faces(12, 12)", [78, 0], Fraction(factorial(12), 12**12)),
+        (
+            "crossfire(6)",
+            6,
+            Fraction(sum(((3 + m) ** 6 - (2 + m) ** 6 * (m > 0)) * (8 - m) ** 6 for m in range(8)), 10**12),
+        ),
+        ("ahead(20)", 43, Fraction(1, 3**40)),
         ("two_kinds(12)", [23, 12], Fraction(24, 6**24)),
         ("net_ranks(15)", 14, Fraction(30, 2**30)),
         ("above_all(10)", 10, Fraction(sum((m**10 - (m - 1) ** 10) * (10 - m) ** 10 for m in range(1, 11)), 10**20)),

@@ -73,3 +73,11 @@ def nested(template, depth, core):
 )
 def test_deep_and_wide_rules(tmp_path, body, outcome, chance):
     assert load(tmp_path, f"rule f() {{\nlet x = d2\n{body}\n}}").odds("f()")[outcome] == chance
+
+
+def test_a_comparison_with_an_estimate_stays_behind_its_guard():
+    # The mean is 3, but is known only closely, so comparing it with 3 could not be decided.
+    guarded = "let m = mean(d2!); let a = d6; if a != 3 then (if a > m then d2 else 0) else 0"
+    assert dict(rulesc.odds(guarded)) == {0: Fraction(1, 2), 1: Fraction(1, 4), 2: Fraction(1, 4)}
+    with pytest.raises(rulesc.RulesError, match=r":1:32: error\[undecided"):
+        rulesc.odds("let m = mean(d2!); let a = d6; a in m..10")

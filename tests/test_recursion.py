@@ -323,7 +323,7 @@ def test_counted_rounds_are_exact_however_rare_the_last(odds):
 
 
 def test_counted_rounds_with_no_last_one_are_cut_off_soon(odds):
-    rules = "rule streak(n: int) -> int = if n > 0 and d2 == 1 then n * n else streak(n + 1)"
+    rules = "rule streak(n: int) -> int = if n == -1 or (n > 0 and d2 == 1) then n * n else streak(n + 1)"
     found = odds(rules, "streak(0)")
     assert len(found) < 60
     assert_within_bound(found, {n * n: F(1, 2**n) for n in range(1, 60)}.get, [1, 4, 9])
@@ -340,3 +340,17 @@ def test_long_weights_of_an_endless_chain_are_rounded_within_the_bound(odds):
 def test_recursion_that_only_leads_to_smaller_cases(odds, depth):
     rules = "rule best(n: int) -> int = if n == 0 then 0 else max(d6, best(n - 1))"
     assert_exact(odds(rules, f"best({depth})"), {k: F(k**depth - (k - 1) ** depth, 6**depth) for k in range(1, 7)})
+
+
+def test_a_round_counter_that_ends_nothing_is_not_followed_anew_from_each_start(tmp_path):
+    rules = """rule late(r: int, left: int) -> bool =
+      if left <= 0 then true else late(r + 1, left - (if r > 2 then d2 else 1) * (d2 - 1))"""
+    (tmp_path / "game.rules").write_text(rules)
+    found = rulesc.load(tmp_path / "game.rules").odds("late(1, d20)", max_work=10_000_000)
+    assert 1 - found[True] == found.error_bound < PROMISE
+
+
+def test_long_countdowns_from_many_starts(odds):
+    rules = "rule rare(n: int) -> bool = if n == 0 then true else if d2 == 1 then false else rare(n - 1)"
+    survives = (1 - F(1, 2**1000)) / 1000
+    assert_exact(odds(rules, "rare(d1000)"), {True: survives, False: 1 - survives})

@@ -17,6 +17,8 @@ from rulesc.ir.dice import checked
 from rulesc.source import Span
 from rulesc.values import Value
 
+_NOTHING = pools.Reading(score=lambda face: 0)
+
 
 def placed(compute: Shortcut, span: Span) -> Shortcut:
     def compute_here(laws: list[Law], run: Budget) -> Law:
@@ -28,16 +30,22 @@ def placed(compute: Shortcut, span: Span) -> Shortcut:
     return compute_here
 
 
-def read(run: Budget, source: Law, specs: Sequence[Spec], given: Sequence[tuple[Sequence[int], Score]]) -> Law:
-    """Takes readings, given the counts and the score of each."""
+def read(
+    run: Budget, source: Law, specs: Sequence[Spec], given: Sequence[tuple[Sequence[int], Score, Sequence[int]]]
+) -> Law:
+    """Takes readings, given the counts, the score and the faces of each."""
     readings, failed = [], {}
-    for position, (spec, (counts, score)) in enumerate(zip(specs, given, strict=True)):
+    for position, (spec, (counts, score, faces)) in enumerate(zip(specs, given, strict=True)):
+        reading = _NOTHING
         try:
             selections = checked(tuple(zip(spec.modes, counts, strict=True))) if counts else ()
-            readings.append(pools.Reading(spec.kind, selections, score, spec.picks_one, spec.cap, spec.faces))
+            if faces or not spec.faces:
+                reading = pools.Reading(spec.kind, selections, score, spec.picks_one, spec.cap, faces)
+            elif spec.kind != "tally":
+                failed[position] = pools.TOO_FEW
         except RulesError as fault:
             failed[position] = pools.Failed(fault)
-            readings.append(pools.Reading(score=lambda face: 0))
+        readings.append(reading)
     law = pools.read(source, readings, run)
     if not failed:
         return law

@@ -10,9 +10,9 @@ from typing import Any
 from rulesc import limits
 from rulesc.diagnostics import RulesError
 from rulesc.exact.following import follow, without_misses
+from rulesc.exact.horizon import MOST_STATES, Horizon
 from rulesc.exact.laws import Dist, Law, Mixture, as_dist, weight_steps
 from rulesc.exact.linear import never_finishes, solve
-from rulesc.exact.rounds import MOST_STATES
 from rulesc.exact.states import Calls, NotAChain, State
 from rulesc.exact.tails import Move
 from rulesc.exact.tallies import Weights, settled
@@ -70,7 +70,7 @@ def _explore(start: State, run: Any) -> tuple[set[Law] | None, int]:
     """All that the chain leads to, if that has an end, and how many states differed in more than a count."""
     found: set[Law] = {start}
     level, situations, states, depth, can_end = [start], set(), 0, 0, False
-    allowance = run.spent + (run.work - run.spent) * 3 // 4
+    horizon = Horizon(run)
     while level:
         reached: Weights = {}
         depth += 1
@@ -80,12 +80,11 @@ def _explore(start: State, run: Any) -> tuple[set[Law] | None, int]:
                 try:
                     state.explore(run)
                 except RulesError as fault:
-                    # A number that doubles each time outgrows its limit long after it has ceased to matter.
-                    if fault.code != "limit" or run.spent > run.work or states + len(level) < 100:
+                    if not horizon.excuses(fault) or states + len(level) < 100:
                         raise
                     return None, 0
             reached.update(state.weights)
-            if not states % 16 and (states + len(reached) > 2 * MOST_STATES or run.spent > allowance):
+            if not states % 16 and horizon.is_passed(0, (states + len(reached)) // 2):
                 return None, 0
         steering = start.calls.step.steering if len(run.states) == 1 and start.calls.step else None
         if steering is not None and len(steering) < len(start.arguments):
@@ -104,7 +103,7 @@ def _explore(start: State, run: Any) -> tuple[set[Law] | None, int]:
                     can_end = True
         if depth > limits.CALL_DEPTH and not can_end:
             raise too_deep()
-        if level and (depth > limits.CALL_DEPTH or states > MOST_STATES):
+        if level and horizon.is_passed(depth, states):
             return None, 0
         if level and can_end and situations and len(situations) * _COUNTS_PER_STATE < states - 10 * len(level):
             return None, len(situations)

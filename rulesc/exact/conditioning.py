@@ -1,14 +1,14 @@
-"""Reads a pool whose readings need one another, as in `count(p, max(p))`: one first, then the others given that."""
+"""Reads a pool whose readings need one another, as in `count(p, max(p))`: some first, then the others given those."""
 
 from __future__ import annotations
 
-from itertools import islice
+from itertools import combinations
 from typing import Any
 
 from rulesc.exact.budget import Budget
 from rulesc.exact.laws import Dist, Law, as_dist, reduced
 from rulesc.exact.readings import Match, Read, key_of, read_once, recognise, unordered, use
-from rulesc.exact.stages import with_inputs_first
+from rulesc.exact.stages import Bindings, with_inputs_first
 from rulesc.exact.terms import parts_always_reached
 from rulesc.ir.nodes import Apply, Let, Local, Node, Operation, Switch, Var, substitute, walk
 
@@ -16,31 +16,38 @@ _MOST_TRIED = 4
 
 
 def read_in_turn(local: Local, value: Node, body: Node) -> Node | None:
-    """What stands for `let local = value` around a body, if knowing one reading lets all others be taken."""
-    face, first = Local(), Local()
+    """What stands for `let local = value` around a body, if knowing some readings lets all others be taken."""
+    face = Local()
     known = body.free - {local} | {face}
-
-    def plain_reading(node: Node) -> Match | None:
+    alike: dict[Any, list[tuple[Node, Match]]] = {}
+    for node in walk(body):
         match = recognise(node, face) if local in node.free else None
-        if not match or type(match.source) is not Var or match.source.local is not local:
-            return None
-        is_plain = not match.spec._replace(picks_one=False).can_fail
-        return match if is_plain and all(each.free <= known for each in match.spec.nodes) else None
-
-    def replaced(node: Node, chosen: Node, key: Any, checked: Local | None) -> Node:
-        if (match := plain_reading(node)) and (node is chosen or key_of(match.spec) == key):
-            return Var(checked) if checked and not match.finish else use(Var(first), match, node)
-        if local not in node.free:
-            return node
-        return node.rebuilt([replaced(part, chosen, key, checked) for part in node.parts])
-
-    for node, match in islice(((node, each) for node in walk(body) if (each := plain_reading(node))), _MOST_TRIED):
-        alone = Read(unordered(value), face, [match.spec])
-        # The highest of no dice is a fault. Once that is raised, other readings can use the number.
-        checked = Local() if match.spec.can_fail and _always_reaches(body, node) else None
-        if rest := _placed(local, value, replaced(body, node, key_of(match.spec), checked), first, alone):
-            return Let([(first, alone), *([(checked, use(Var(first), match, node))] if checked else [])], rest)
+        if match and type(match.source) is Var and match.source.local is local:
+            is_plain = not match.spec._replace(picks_one=False).can_fail
+            if is_plain and all(each.free <= known for each in match.spec.nodes):
+                alike.setdefault(key_of(match.spec), []).append((node, match))
+    readings = list(alike.values())[:_MOST_TRIED]
+    for chosen in (*combinations(readings, 1), *combinations(readings, 2)):
+        first, checks = Local(), Bindings()
+        replacements: dict[Node, Node] = {}
+        for position, places in enumerate(chosen):
+            for node, match in places:
+                replacements[node] = taken = use(Var(first), match, node, position if len(chosen) > 1 else None)
+                if match.spec.can_fail and _always_reaches(body, node):
+                    # The highest of no dice is a fault. Once that is raised, other readings can use the number.
+                    checks.append((Local(), taken))
+                    replacements.update({each: Var(checks[-1][0]) for each, _ in places})
+                    break
+        alone = Read(unordered(value), face, [places[0][1].spec for places in chosen])
+        if rest := _placed(local, value, _replaced(body, local, replacements), first, alone):
+            return Let([(first, alone), *checks], rest)
     return None
+
+
+def _replaced(node: Node, local: Local, replacements: dict[Node, Node]) -> Node:
+    if node in replacements or local not in node.free:
+        return replacements.get(node, node)
+    return node.rebuilt([_replaced(part, local, replacements) for part in node.parts])
 
 
 def _always_reaches(node: Node, wanted: Node) -> bool:
@@ -51,13 +58,10 @@ def _placed(local: Local, value: Node, node: Node, first: Local, alone: Read) ->
     """Reads the pool again, far enough inside a node for all that its readings need to be known."""
     if found := read_once(local, value, node):
         taken, others, body = found
-        (spec,), face = alone.specs, {alone.locals[0]: Var(others.locals[0])}
-        joint = Read(
-            others.parts[0],
-            others.locals[0],
-            [*others.specs, spec._replace(score=spec.score and substitute(spec.score, face))],
-        )
-        return Let([(taken, Apply(GIVEN, [with_inputs_first(joint), alone, Var(first)]))], body)
+        face = {alone.locals[0]: Var(others.locals[0])}
+        again = [spec._replace(score=spec.score and substitute(spec.score, face)) for spec in alone.specs]
+        joint = with_inputs_first(Read(others.parts[0], others.locals[0], [*others.specs, *again]))
+        return Let([(taken, Apply(Operation("given", tuple, detail=len(again)), [joint, alone, Var(first)]))], body)
     users = [position for position, part in enumerate(node.parts) if local in part.free]
     if len(users) != 1 or type(node) not in (Let, Switch, Apply):
         return None
@@ -65,16 +69,15 @@ def _placed(local: Local, value: Node, node: Node, first: Local, alone: Read) ->
     return placed and node.rebuilt([placed if n == users[0] else part for n, part in enumerate(node.parts)])
 
 
-GIVEN = Operation("given", tuple)
-
-
-def given(laws: list[Law], run: Budget) -> Dist:
-    """From the law of all readings, that of the last alone and its value, the law of the others."""
-    joint, alone, last = as_dist(laws[0], run), as_dist(laws[1], run), laws[2]
-    run.spend(2 * len(joint.weights))
-    weights = {
-        values[:-1] if len(values) > 2 else values[0]: weight * alone.total
-        for values, weight in joint.weights.items()
-        if values[-1] == last
-    }
-    return reduced(Dist(weights, joint.total * alone.weights[last]))
+def given(laws: list[Law], known: int, run: Budget) -> Dist:
+    """From the law of all readings, that of the `known` last ones alone and their value, the law of the others."""
+    joint, alone, value = as_dist(laws[0], run), as_dist(laws[1], run), laws[2]
+    if (by_known := run.memo.get((given, joint))) is None:
+        run.spend(5 * len(joint.weights))
+        by_known = run.memo[given, joint] = {}
+        for values, weight in joint.weights.items():
+            others = by_known.setdefault(values[-known:] if known > 1 else values[-1], {})
+            others[values[:-known] if len(values) > known + 1 else values[0]] = weight * alone.total
+    weights = by_known.get(value, {})
+    run.spend(10 + len(weights))
+    return reduced(Dist(weights, joint.total * alone.weights[value]))

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from rulesc.ir.graph import facts
+from typing import NamedTuple
+
+from rulesc.ir.graph import facts, is_random
 from rulesc.ir.nodes import Apply, Call, Const, Function, Let, Local, Node, Switch, Var, is_operation, walk
 
 _BOUNDING = ("min of several", "max of several", "whole mod")
@@ -32,15 +34,46 @@ def _sources(found: set[Local], flows: list[tuple[Local, Node]]) -> set[Local]:
 
 
 def counts_rounds(function: Function) -> bool:
-    """Whether every call moves a parameter that steers by one and the same number."""
+    """Whether every call moves a parameter by one and the same number, towards a test that stops the calls."""
     if facts(function).circle != {function} or function.effects:
         return False
     calls = [node for node in walk(function.body) if type(node) is Call and node.function is function]
-    for position in steering_of(function):
-        strides = {_stride(call.parts[position], function.parameters[position]) for call in calls}
-        if len(strides) == 1 and strides != {0}:
+    passed = {local: [call.parts[n] for call in calls] for n, local in enumerate(function.parameters)}
+    fixed = {local for local, parts in passed.items() if all(type(p) is Var and p.local is local for p in parts)}
+    for local, parts in passed.items():
+        stride, *others = {_stride(part, local) for part in parts} or {0}
+        if stride and not others and not _LastRound(function, local, stride > 0, fixed).may_call(function.body):
             return True
     return False
+
+
+class _LastRound(NamedTuple):
+    """A rule once its counter has reached each fixed number that it is compared with."""
+
+    function: Function
+    counter: Local
+    is_rising: bool
+    fixed: set[Local]
+
+    def may_call(self, node: Node) -> bool:
+        if type(node) is Switch and (truth := self._truth(node.parts[0])) is not None:
+            return self.may_call(node.parts[1 + truth])
+        return (type(node) is Call and node.function is self.function) or any(map(self.may_call, node.parts))
+
+    def _truth(self, node: Node) -> bool | None:
+        match node:
+            case Const(value=bool(truth)):
+                return truth
+            case Switch(parts=[test, otherwise, then]):
+                known = self._truth(test)
+                first, *others = map(self._truth, (otherwise, then) if known is None else [node.parts[1 + known]])
+                return first if others in ([], [first]) else None
+            case Apply(parts=[left, right]) if node.free <= {self.counter, *self.fixed} and not is_random(node):
+                sides = [self.counter in side.free for side in (left, right)]
+                if is_operation(node, "==", "!=", "<", "<=", ">", ">=") and sum(sides) == 1:
+                    name = node.operation.name
+                    return name == "==" if name[0] in "=!" else ((name[0] == ">") == sides[0]) == self.is_rising
+        return None
 
 
 def _stride(node: Node, local: Local) -> int:

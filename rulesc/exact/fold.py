@@ -36,7 +36,7 @@ class View(NamedTuple):
     end: int
     score: Callable[[Value], int] | None
     cap: int | None = None
-    faces: tuple[int, ...] = ()
+    faces: Sequence[int] = ()
 
 
 class _Step(NamedTuple):
@@ -116,7 +116,8 @@ def _by_count(view: View, faces: Sequence[int]) -> dict[int, Sequence[Value]]:
     counts = range(view.end - view.start + 1)
     if view.score is None:
         return dict.fromkeys(faces, tuple([min(count, view.cap or count) for count in counts]))
-    return {face: list(map(view.score, zip(repeat(face), counts if face in faces else [0]))) for face in view.faces}
+    shown = set(faces)
+    return {face: list(map(view.score, zip(repeat(face), counts if face in shown else [0]))) for face in view.faces}
 
 
 class _Fold:
@@ -124,7 +125,7 @@ class _Fold:
         self.groups, self.run = groups, run
         self.size = size = sum([count for _, count in groups])
         run.spend(2 + (sum([count * dist.total.bit_length() for dist, count in groups]) >> 8) ** 2)
-        run.spend(sum([2 * len(view.faces) * size for view in views]))
+        run.spend(sum([2 * len(view.faces) * (size + 2) for view in views]))
         self.total = prod([dist.total**count for dist, count in groups])
         # Start from the end that the views are nearer to, since the dice beyond them need no placing.
         partial = [view for view in views if view.end - view.start < size]

@@ -29,7 +29,7 @@ def without_misses(start: State, groups: list[list[State]], run: Any) -> Dist | 
     ((cost, chance),) = kinds
     # A hit is counted in the high bits of the offset, which is then carried along with the rest.
     numbers = {each for moves, _ in steps.values() for more, to in moves.items() for each in (more, *to.keys() - steps)}
-    hit = 1 << 64 + max([abs(number).bit_length() for number in numbers])
+    hit = 1 << (64 + max([abs(number).bit_length() for number in numbers]))
     for state, (moves, total) in steps.items():
         if own := loops[state]:
             hits = {more + hit: to.copy() for more, to in moves.items()}

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from rulesc.diagnostics import RulesError
 from rulesc.exact.tails import Jump
-from rulesc.exact.terms import TUPLE, is_truth, is_whole, may_skip
+from rulesc.exact.terms import TUPLE, is_truth, is_whole, may_be_undecided, may_skip
 from rulesc.exact.writer import Writer, as_tuple
 from rulesc.ir.effects import Modifiers
 from rulesc.ir.graph import mentioned
@@ -145,9 +145,9 @@ class Formulas(Writer):
 
     def _named(self, node: Node) -> tuple[str, str]:
         """A formula for where a value is first needed, and a name for it from then on."""
-        text = self.formula(node)
-        name = text if text.isidentifier() else self.temporary()
-        return text if name is text else f"({name} := {text})", name
+        if (text := self.formula(node)).isidentifier():
+            return text, text
+        return f"({(name := self.temporary())} := {text})", name
 
     def _let(self, node: Let) -> str:
         bound = [
@@ -201,7 +201,7 @@ class Formulas(Writer):
         operation, parts = node.operation, node.parts
         if text := self._lookup(node) or self._checked(node) or self._over_items(node):
             return text
-        if operation.cost or operation.can_fail:
+        if operation.cost or operation.can_fail or (is_truth(node) and may_be_undecided(node)):
             return f"{self.given(guarded(operation, node.span))}(run, {', '.join(map(self.formula, parts))})"
         if operation.function in _SPELLINGS:
             return _SPELLINGS[operation.function].format(*map(self.formula, parts))
@@ -228,21 +228,26 @@ class Formulas(Writer):
             return self._results(parts[0], f"{self.given(operation.function)}(")
         if operation is TOTAL and type(parts[0]) is Var and parts[0].local.type == POOL:
             operation = Operation("sum", sum, cost=len)
-        at, is_search = int(operation.name == "has"), operation.name in ("has", "count of")
-        if not is_search and operation.function not in (sum, any, all) and operation.name != "count in":
-            return None
-        firsts, names = zip(*map(self._named, parts), strict=True)
-        spelling = ("{} in {}" if at else "{}.count({})") if is_search else None
-        tests = [] if is_operation(parts[at], "list") else [f"len({names[at]}) < {_FEW_ITEMS}"]
-        if is_search and not _is_number(parts[1 - at]):
-            tests.append(f"type({names[1 - at]}) in {self.given(_SMALL_TYPES)}")
-        given = names if tests else firsts
-        quickly = spelling.format(*given) if spelling else self.given(operation.function) + as_tuple(given)
+        if operation.name == "has":
+            return self._if_few(operation, node, "({0} in {1})", items=1, sought=0)
+        if operation.name == "count of":
+            return self._if_few(operation, node, "{0}.count({1})", items=0, sought=1)
+        if operation.name == "count in" or operation.function in (sum, any, all):
+            call = self.given(operation.function) + as_tuple(["{}"] * len(parts))
+            return self._if_few(operation, node, call, items=0, sought=None)
+        return None
+
+    def _if_few(self, operation: Operation, node: Apply, spelling: str, items: int, sought: int | None) -> str:
+        """`items` and `sought` are positions among the operands."""
+        firsts, names = zip(*map(self._named, node.parts), strict=True)
+        tests = [] if is_operation(node.parts[items], "list") else [f"len({names[items]}) < {_FEW_ITEMS}"]
+        if sought is not None and not _is_number(node.parts[sought]):
+            tests.append(f"type({names[sought]}) in {self.given(_SMALL_TYPES)}")
         if not tests:
-            return f"({quickly})"
+            return spelling.format(*firsts)
         bound = [f"{first} is {name}" for first, name in zip(firsts, names, strict=True) if first != name]
         slowly = self.given(guarded(operation, node.span)) + as_tuple(["run", *names])
-        return f"({quickly} if {' and '.join(bound + tests)} else {slowly})"
+        return f"({spelling.format(*names)} if {' and '.join(bound + tests)} else {slowly})"
 
     def _lookup(self, node: Apply) -> str | None:
         """The arm of a `match` or row of a short table is looked for once for each key."""

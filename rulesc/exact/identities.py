@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from operator import floordiv
 
-from rulesc.exact.terms import IS_SOME, NEGATE, is_whole
+from rulesc.exact.terms import IS_SOME, NEGATE, TUPLE, is_whole
 from rulesc.ir.builtins import FUNCTIONS
 from rulesc.ir.nodes import (
     SHORT,
@@ -23,6 +23,7 @@ from rulesc.ir.nodes import (
 )
 from rulesc.ir.operations import ADD_ALL
 from rulesc.types import INT
+from rulesc.values import SKIPPED
 
 _DIVIDE_DOWN = Operation("divide down", floordiv)
 
@@ -36,6 +37,8 @@ def folded(node: Node) -> Node:
 def restated(node: Node) -> Node:
     if type(node) is Each:
         return node.rebuilt([node.parts[0], _against_extreme(node.parts[1], node.locals[0])])
+    if type(node) is Let:
+        return _with_widest_faces(node)
     return _unchecked(node) if type(node) is Apply else node
 
 
@@ -71,6 +74,39 @@ def _against_extreme(node: Node, item: Local) -> Node:
                 compared = test.rebuilt([_odd(each) if each.local is item else Var(found) for each in (left, right)])
                 return Let([(found, extreme)], choose(Apply(IS_SOME, [Var(found)]), compared, Const(is_all)))
     return node
+
+
+def _with_widest_faces(node: Let) -> Node:
+    """The best face of a largest set is the best of all faces when they rank by their counts first."""
+    widths = {local: value.parts[0] for local, value in node.bindings if is_operation(value, "largest_set")}
+
+    def rewritten(part: Node) -> Node:
+        if part.free.isdisjoint(widths):
+            return part
+        return _widest_face(part, widths) or part.rebuilt([rewritten(each) for each in part.parts])
+
+    return node.rebuilt([rewritten(part) for part in node.parts]) if widths else node
+
+
+def _widest_face(node: Node, widths: dict[Local, Node]) -> Node | None:
+    match node:
+        case Apply(parts=[Each(parts=[Const(value=faces), Switch(parts=[test, Const(value=other), item])]) as loop]):
+            if not is_operation(node, "max") or not is_operation(test, "==") or other is not SKIPPED:
+                return None
+        case _:
+            return None
+    match test.parts, item:
+        case [Apply(parts=[Var(local=pool), Var(local=counted)]) as count, Var(local=width)], Var(local=given):
+            is_widest = (
+                type(whole := widths.get(width)) is Var and whole.local is pool and is_operation(count, "count of")
+            )
+            if is_widest and counted is given is loop.locals[0] and {int}.issuperset(map(type, faces)):
+                ranked = Apply(TUPLE, [count, item])
+                best = node.rebuilt([loop.rebuilt([loop.parts[0], ranked])])
+                pick = node.operation.function
+                chosen = Operation("widest", lambda pair, size: pick(pair[1:] if pair[0] == size else ()), True)
+                return Apply(chosen, [best, Var(width)], node.span)
+    return None
 
 
 def _builtin(name: str, operand: Node) -> Node:

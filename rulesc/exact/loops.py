@@ -59,7 +59,7 @@ class Loops(Formulas):
         return f"[{', '.join(map(self.law, parts))}]"
 
     def give(self, text: str, target: Target) -> None:
-        if text is target:
+        if text == target:
             return
         if isinstance(target, str):
             self.line(f"{target} = {text}")

@@ -8,7 +8,7 @@ from itertools import combinations
 from rulesc.exact.readings import Match, face_loop, gathering, how_many, recognise, use
 from rulesc.exact.terms import item_of, parts_always_reached
 from rulesc.ir.graph import can_fail, is_random
-from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Switch, Under, Var, is_operation, let
+from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Switch, Under, Var, is_operation, let, walk
 from rulesc.types import POOL
 
 _MOST_POOLS = 8
@@ -49,6 +49,9 @@ def _placed(node: Node, pair: Sequence[tuple[Local, Node]], expose: Callable[[No
     if type(node) is Let and users[0] > 0:
         placed = _placed(let(node.bindings[users[0] :], node.parts[-1]), pair, expose)
         return placed and Let(node.bindings[: users[0]], placed)
+    needed = pair[0][1].free | pair[1][1].free
+    if any(not needed.isdisjoint(each.locals) for each in walk(node)):
+        return None
     body = finder.rewrite(node, frozenset(), True)
     if not finder.is_opposed or not body.free.isdisjoint(finder.pools):
         return None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
+from math import comb
 from typing import Any, NamedTuple
 
 from rulesc.exact.budget import Budget
@@ -16,6 +17,8 @@ from rulesc.values import Value
 Score = Callable[[Value], Value]
 Gain = Callable[[int, int, int, int, int], Value]
 """From the face, the dice of each pool that are placed before it, and those of each that show it. `None` is no gain."""
+
+_FEW_TOPS = 150
 
 
 class Question(NamedTuple):
@@ -57,7 +60,12 @@ def paired(run: Budget, pools: Sequence[Law], questions: Sequence[Question]) -> 
         if kind == "ranks" and (min(places) < 1 or max(places) > min([size for _, size in dice])):
             return None
         faces.update(places if kind in OVER_FACES else [face for die, _ in dice for face in die.weights])
-    last_rank = all([each.kind == "ranks" for each in questions]) and max([max(each.places) for each in questions])
+    ranks = [max(each.places) for each in questions if each.kind == "ranks"]
+    has_sums = any([each.kind in ("first", "second") for each in questions])
+    if ranks and has_sums and all([comb(len(die.weights) + max(ranks) - 1, max(ranks)) < _FEW_TOPS for die, _ in dice]):
+        # Sums need every die placed, which is cheaper in each pool alone.
+        return None
+    last_rank = len(ranks) == len(questions) and max(ranks)
     sides = [_Side(die, size, last_rank or size) for die, size in dice]
     return _fold(sides, sorted(faces, reverse=True), questions, run)
 

@@ -41,8 +41,13 @@ class Reading(NamedTuple):
     picks_one: bool = False
     cap: int | None = None
     """The rules cannot tell larger sets from one of this size."""
-    faces: tuple[int, ...] = ()
-    """A `tally`, `max` or `min` is over the score of each of these, paired with how many dice show it."""
+    faces: Sequence[int] = ()
+    """A `tally`, `max` or `min` scores each of these, or else every face, paired with how many dice show it."""
+
+    def faces_among(self, groups: Sequence[tuple[Dist, int]]) -> Sequence[int]:
+        if self.faces or self.kind not in OVER_FACES:
+            return self.faces
+        return list({0}.union(*[dist.weights for dist, _ in groups]))
 
     def of(self, items: Value) -> Value:
         """The plain definition, for dice that have been rolled."""
@@ -52,7 +57,7 @@ class Reading(NamedTuple):
             start, end = window(len(items), self.selections)
             items = sorted(items, reverse=True)[start:end]
         if self.kind in OVER_FACES and self.score:
-            return OVER_FACES[self.kind]([self.score((face, items.count(face))) for face in self.faces])
+            return OVER_FACES[self.kind]([self.score((face, items.count(face))) for face in self.faces or {0, *items}])
         if self.kind != "sum":
             return OF_HAND[self.kind](items)
         try:
@@ -127,7 +132,13 @@ class Bag(Lazy):
         groups = [group for group in arrangement if group[1]]
         size = sum([number for _, number in groups])
         views = [
-            View(each.kind, *window(size, self.selections + each.selections), each.score, each.cap, each.faces)
+            View(
+                each.kind,
+                *window(size, self.selections + each.selections),
+                each.score,
+                each.cap,
+                each.faces_among(groups),
+            )
             for each in readings
         ]
         missing = [each.picks_one and view.start == view.end for each, view in zip(readings, views, strict=True)]

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from operator import itemgetter
+from operator import itemgetter, mul
 from typing import NamedTuple
 
 from rulesc.diagnostics import RulesError
 from rulesc.exact.pools import Failed
-from rulesc.exact.terms import IS_SOME, SUBTRACT, item_of, may_skip
+from rulesc.exact.terms import IS_SOME, SUBTRACT, is_whole, item_of, may_skip
 from rulesc.ir import operations
 from rulesc.ir.builtins import OPERATORS
 from rulesc.ir.graph import can_fail, is_random, sees_modifiers
@@ -46,16 +46,18 @@ class Spec(NamedTuple):
     score: Node | None = None
     picks_one: bool = False
     cap: int | None = None
-    faces: tuple[int, ...] = ()
+    faces: Node | None = None
+    """Those that a loop over faces names, unless it runs over the pool's own dice."""
 
     @property
     def nodes(self) -> list[Node]:
-        return [*self.counts, self.score] if self.score else list(self.counts)
+        return [*self.counts, *filter(None, (self.score, self.faces))]
 
     @property
     def can_fail(self) -> bool:
         is_plain = all(type(count) is Const and count.value >= 0 for count in self.counts)
-        return self.picks_one or not is_plain or (self.score is not None and can_fail(self.score))
+        may_be_empty = self.kind in _PICKS and self.faces is not None and type(self.faces) is not Const
+        return self.picks_one or may_be_empty or not is_plain or (self.score is not None and can_fail(self.score))
 
     def selecting(self, mode: str, count: Node) -> Spec:
         return self._replace(modes=(*self.modes, mode), counts=(*self.counts, count))
@@ -237,9 +239,9 @@ def gathering(node: Node, source: Node, item: Node, face: Local) -> Match:
 
 def tally(node: Node, face: Local) -> Match | None:
     """A loop over faces that asks how many dice show each, as in `count(count(p, f) >= 2 for f in 1..10)`."""
-    if (loop := face_loop(node)) is None or type(faces := loop.parts[0]) is not Const:
+    if (loop := face_loop(node)) is None:
         return None
-    which, body = loop.locals[0], loop.parts[1]
+    (which,), (source, body) = loop.locals, loop.parts
     pools: set[Local] = set()
 
     def count_in(pool: Local) -> Node:
@@ -252,8 +254,26 @@ def tally(node: Node, face: Local) -> Match | None:
     item = Let([(which, item_of(face, 0))], replaced(body))
     if len(pools) != 1 or pools & item.free or is_random(body) or can_fail(body):
         return None
-    match = gathering(node, Var(*pools), item, face) if 0 < len(set(faces.value)) == len(faces.value) else None
-    return match and match._replace(spec=match.spec._replace(faces=faces.value))
+    if type(source) is Var and source.local in pools:
+        # Each face stands for all the dice that show it.
+        is_pick = is_operation(node, *_PICKS)
+        shown = choose(Apply(IS_SOME, [item_of(face, 1)]), item, Const(SKIPPED))
+        match = gathering(node, source, shown if is_pick else item, face)
+        score = Apply(Operation("times", mul), [item_of(face, 1), *match.spec.nodes])
+        return match if is_pick else match._replace(spec=match.spec._replace(score=score))
+    faces, match = _distinct_faces(source), gathering(node, Var(*pools), item, face)
+    return match._replace(spec=match.spec._replace(faces=faces)) if faces else None
+
+
+def _distinct_faces(source: Node) -> Node | None:
+    if type(source) is Const:
+        return source if 0 < len(set(source.value)) == len(source.value) else None
+    ends = source.parts[0].parts if is_operation(source, "numbers") and is_operation(source.parts[0], "range") else ()
+    if not ends or not all(map(is_whole, ends)) or any(is_random(end) or can_fail(end) for end in ends):
+        return None
+    return Apply(
+        Operation("faces", lambda low, high: range(low, high + 1), cost=lambda low, high: max(0, high - low)), ends
+    )
 
 
 def _sound(reading: Value) -> Value:
@@ -273,7 +293,7 @@ def use(readings: Node, match: Match, at: Node, position: int | None = None) -> 
 
 def key_of(spec: Spec) -> Value:
     """Equal for readings that are written alike."""
-    return spec.kind, spec.modes, spec.picks_one, spec.cap, spec.faces, *map(_shape, spec.nodes)
+    return spec.kind, spec.modes, spec.picks_one, spec.cap, *map(_shape, spec.nodes)
 
 
 def _shape(node: Node) -> Value:

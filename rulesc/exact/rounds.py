@@ -1,4 +1,4 @@
-"""A chain whose every call counts one more round. No state comes up in two rounds, so none is kept."""
+"""A chain whose every call counts one more round towards a last one. No state comes up twice, so none is kept."""
 
 from __future__ import annotations
 
@@ -6,56 +6,60 @@ from typing import Any
 
 from rulesc import limits
 from rulesc.diagnostics import RulesError
+from rulesc.exact.horizon import Horizon
 from rulesc.exact.laws import Dist, as_dist, mix, weight_steps
 from rulesc.exact.plans import Step
 from rulesc.exact.statements import Stage
 from rulesc.exact.tails import NEXT
 from rulesc.exact.tallies import Tally, Weights, over_one_total, settled
+from rulesc.ir.nodes import Function
 from rulesc.roller.closures import too_deep
 from rulesc.values import Value
 
-# A chain with more states than this is taken to have no end of them.
-MOST_STATES = 60_000
+_FEW = 8
 
 
-def by_rounds(step: Step, arguments: tuple[Value, ...], run: Any) -> Dist:
+def by_rounds(function: Function, step: Step, arguments: tuple[Value, ...], run: Any) -> Dist:
+    """It goes on to the last round, so as to be exact. If that never comes, the likely rounds are the answer."""
     waiting: Weights = {(NEXT, *arguments): 1}
-    results: list[tuple[Weights, int]] = []
-    total, states, enough = 1, 0, 0
-    allowance = run.spent + (run.work - run.spent) * 3 // 4
+    ended: Weights = {}
+    results: Tally = {}
+    likely: Tally | None = None
+    horizon, total, rounds, states = Horizon(run), 1, 0, 0
     while waiting:
-        states += len(waiting)
-        is_endless = len(results) > limits.CALL_DEPTH or states > MOST_STATES or run.spent > allowance
-        if enough and is_endless:
-            break
-        if len(results) == limits.CALL_DEPTH and not any(ended for ended, _ in results):
+        rounds, states = rounds + 1, states + len(waiting)
+        if likely and horizon.is_passed(rounds, states):
+            return as_dist(settled(run, likely, True), run)
+        if rounds > limits.CALL_DEPTH and not results and not ended:
             raise too_deep()
         try:
-            waiting, ended, total = _round(step, waiting, total, run)
+            waiting, ended, total = _round(step, waiting, ended, total, run)
         except RulesError as fault:
-            # A number that doubles each time outgrows its limit long after it has ceased to matter.
-            if fault.code != "limit" or run.spent > run.work or not enough:
+            if not likely or not horizon.excuses(fault):
                 raise
-            break
-        results.append((ended, total))
-        if not enough and sum(waiting.values()) * run.precision < total:
-            enough = len(results)
-    tally: Tally = {}
-    for ended, total in results[:enough] if waiting else results:
-        weights = tally.setdefault(total, {})
-        for result, weight in ended.items():
-            weights[result] = weights.get(result, 0) + weight
-    return as_dist(settled(run, tally, True), run)
+            return as_dist(settled(run, likely, True), run)
+        if len(waiting) == 1 and (known := run.memo.get((function, run.modifiers, next(iter(waiting))[1:]))):
+            ended[known] = ended.get(known, 0) + waiting.popitem()[1]
+        if not likely and sum(waiting.values()) * run.precision < total:
+            likely = _with_ended(results, ended, total)
+        if len(ended) > _FEW or not waiting:
+            # A few results are carried along, and many are set aside so as not to be scaled in each round.
+            results, ended = _with_ended(results, ended, total), {}
+    return as_dist(settled(run, results, True), run)
 
 
-def _round(step: Step, waiting: Weights, total: int, run: Any) -> tuple[Weights, Weights, int]:
-    """The calls of the next round, the results of this one, and the denominator of both."""
+def _with_ended(results: Tally, ended: Weights, total: int) -> Tally:
+    earlier = results.get(total, {})
+    return results | {total: earlier | {each: earlier.get(each, 0) + weight for each, weight in ended.items()}}
+
+
+def _round(step: Step, waiting: Weights, ended: Weights, total: int, run: Any) -> tuple[Weights, Weights, int]:
+    """The calls of the next round, the results with those of this one, and the denominator of both."""
     calls: Weights = {}
-    ended: Weights = {}
     steps = step.steps * (1 + weight_steps(total) // 4)
     while waiting:
         tally: Tally = {1: calls | ended}
-        run.spend(100 + len(waiting) * steps + 3 * len(tally[1]))
+        run.spend(60 + len(waiting) * steps + 3 * len(tally[1]))
         for state, weight in waiting.items():
             (step.body if state[0] is NEXT else state[0].body)([run, tally, weight, *state])
         weights, factor = over_one_total(tally, run)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rulesc.exact.readings import recognise
 from rulesc.exact.stages import Bindings
-from rulesc.exact.terms import TUPLE, adds_once, is_plain_list, is_whole_sum, item_of, terms_of
+from rulesc.exact.terms import TUPLE, adds_once, is_plain_list, is_whole_sum, item_of, may_be_undecided, terms_of
 from rulesc.exact.thresholds import with_edges
 from rulesc.ir import operations
 from rulesc.ir.graph import can_fail, is_random
@@ -115,7 +115,7 @@ class _Finder:
     def _owner(self, node: Node, inner: frozenset[Local]) -> Local | None:
         """The one roll that a node reads, if the node can be worked out as soon as that is rolled."""
         read = node.free & self.rolls
-        is_movable = not (node.free & inner or is_random(node) or can_fail(node))
+        is_movable = not (node.free & inner or is_random(node) or can_fail(node) or may_be_undecided(node))
         return next(iter(read)) if len(read) == 1 and is_movable else None
 
     def _split(self, gather: Callable[..., Value], operands: list[Node], inner: frozenset[Local]) -> list[Node] | None:

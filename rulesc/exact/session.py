@@ -76,7 +76,11 @@ class Session(Budget):
     def _without_guesses(self, function: Function, arguments: tuple[Value, ...]) -> Dist | None:
         if step := step_of(function, self.modifiers):
             with suppress(NotAChain):
-                return by_rounds(step, arguments, self) if step.is_by_rounds else solve_chain(function, arguments, self)
+                return (
+                    by_rounds(function, step, arguments, self)
+                    if step.is_by_rounds
+                    else solve_chain(function, arguments, self)
+                )
         circle = facts(function).circle
         descent = self.solvers[circle] = Descent(self)
         try:

@@ -97,7 +97,7 @@ def shortcut(node: Apply) -> Shortcut | None:
         "total": lambda laws, run: pools.total(laws[0], run),
         "list": lambda laws, run: pools.series(laws),
         "flatten": flatten,
-        "given": given,
+        "given": lambda laws, run: given(laws, node.operation.detail, run),
         "merge tuples": lambda laws, run: merge_tuples(
             as_dist(laws[0], run), as_dist(laws[1], run), node.operation.detail, run
         ),

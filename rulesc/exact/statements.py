@@ -43,6 +43,7 @@ def giving_law(parameters: Sequence[Local], body: Node, needs: Needs) -> Closure
 
 
 def pouring(parameters: Sequence[Local], body: Node, needs: Needs, is_round: bool) -> Closure:
+    """In a round, the parameters follow the `NEXT` or `Stage` that heads them."""
     tally, weight = Local(), Local()
     plan = _Statements([tally, weight, *[Local()] * is_round, *parameters], needs)
     plan.varying, plan.is_step = frozenset(parameters), True
@@ -164,7 +165,8 @@ class _Statements(Loops):
             given = []
             for spec in node.specs:
                 counts = self.formulas([next(rest) for _ in spec.counts])
-                given.append(f"({counts}, {self._score(face, spec.kind, spec.score and next(rest))})")
+                score = self._score(face, spec.kind, spec.score and next(rest))
+                given.append(f"({counts}, {score}, {self.formula(next(rest)) if spec.faces else '()'})")
             self.give(f"{self.given(actions.read)}(run, {law}, {self.given(node.specs)}, {as_tuple(given)})", target)
         elif type(source) is nodes.Roll and not is_random(source.parts[0]):
             self.give(f"{self.given(pools.thrown_total)}({self.formula(source.parts[0])}, run)", target)

@@ -7,6 +7,7 @@ from operator import itemgetter
 
 from rulesc.ir.builtins import OPERATORS
 from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Operation, Switch, Var, apply, is_operation
+from rulesc.types import Type
 from rulesc.values import SKIPPED
 
 SUBTRACT = OPERATORS["-"].signatures[0].operation
@@ -25,6 +26,15 @@ def is_whole(node: Node) -> bool:
     if type(node) is Apply:
         return is_whole_sum(node) or bool(node.operation.on_short) or node.operation.name in _WHOLE
     return type(node.value) is int if type(node) is Const else type(node) is Var and node.local.type.kind == "int"
+
+
+def may_be_undecided(node: Node) -> bool:
+    """Whether a node reads a fraction. That may be an estimate, and comparing one can fail."""
+
+    def holds_fractions(type_: Type) -> bool:
+        return type_.kind == "num" or any(map(holds_fractions, type_.parts))
+
+    return any(holds_fractions(local.type) for local in node.free)
 
 
 def is_truth(node: Node) -> bool:
