@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from rulesc.exact.laws import Dist
 
 _PLAIN = {int, bool}
+_NUMERIC = {*_PLAIN, Fraction, Estimate}
 
 
 class Character(Record):
@@ -155,7 +156,7 @@ class Odds(Mapping[Any, Fraction]):
     @property
     def is_numeric(self) -> bool:
         """Whether the outcomes are numbers, or true and false, which count as 1 and 0."""
-        return all(isinstance(value, int | Fraction | Estimate) for value in self._dist.weights)
+        return set(map(type, self._dist.weights)) <= _NUMERIC
 
     def __getitem__(self, value: Any) -> Fraction:
         return Fraction(self.weights.get(_hashable(value), 0), self.total)

@@ -172,11 +172,7 @@ def _has_few_hands(pool: Node) -> bool:
     if type(pool) is not Roll or type(throw := pool.parts[0]) is not Const:
         return False
     number, die = throw.value[:2]
-    return (
-        not die.explode
-        and number < 10
-        and comb(die.sides + number - 1, number) < _FEW_HANDS * (die.sides if number < 3 else 1)
-    )
+    return not die.explode and (number < 3 or (number < 10 and comb(die.sides + number - 1, number) < _FEW_HANDS))
 
 
 def _narrow_pure(node: Node) -> Node:

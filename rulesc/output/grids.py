@@ -6,6 +6,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from rulesc.display import printable
@@ -88,13 +89,13 @@ def as_markdown(grid: Grid) -> str:
 
 def spreadsheet_text(text: str) -> str:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
-    is_number = re.fullmatch(r"[-+]?[0-9]+([./][0-9]+)?", text)
-    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) and not is_number else text
+    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and not re.fullmatch(r"[-+]?[0-9]+([./][0-9]+)?", text)
+    return "'" + text if is_formula else text
 
 
 def as_csv(rows: Iterable[Sequence[str]]) -> str:
     written = io.StringIO()
-    csv.writer(written, lineterminator="\n").writerows(
-        [spreadsheet_text(printable(cell)) for cell in row] for row in rows
-    )
+    # Most cells of a sweep repeat one from the rows just above.
+    safe = lru_cache(1024)(lambda cell: spreadsheet_text(printable(cell)))
+    csv.writer(written, lineterminator="\n").writerows(map(safe, row) for row in rows)
     return written.getvalue().removesuffix("\n")
