@@ -103,6 +103,16 @@ class Shapes:
 
         return self.question(f"let p = {self.items()}; let q = {self.items()}; {self.both(reading)}")
 
+    def named_views(self):
+        views = ["pool(p, q)", "pool(p, d3, 2)", "pool(highest(p, k), (k)d2)", "highest(p, 2)", "lowest(pool(p, q), k)"]
+        views += ["[a for a in p if a $is k]", "[if a $is 2 then d3 else a for a in p]", "[a for a in p if d2 == 1]"]
+        views += ["[count(p, f) for f in 1..3 if f in p]", "[6 // (a - k) for a in q]"]
+        readings = [*READINGS, *["sum(a + d2 for a in $x)", "size([a for a in $x if a > 1])", "sum($x)"] * 5]
+        answer = self.both(lambda: self.filled(readings, self.pick("vvvpq")))
+        return self.question(
+            f"let p = {self.items()}; let q = {self.pick(POOLS)}; let v = {self.filled(views)}; {answer}"
+        )
+
     def opposed_pools(self):
         p, q = (self.pick(["3d3", "3d2", "(k)d3", self.pick(POOLS)]) for _ in range(2))
         left = "[f for f in 1..3 if count(p, f) > count(q, f)]"
@@ -163,6 +173,7 @@ class Shapes:
 SHAPES = [
     Shapes.readings_that_need_each_other,
     Shapes.pools_that_read_each_other,
+    Shapes.named_views,
     Shapes.opposed_pools,
     Shapes.separate_rolls,
     Shapes.a_random_number_of_items,

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from operator import floordiv
 
-from rulesc.exact.terms import IS_SOME, NEGATE, TUPLE, is_whole
+from rulesc.exact.terms import IS_SOME, NEGATE, TUPLE, is_whole, may_skip
 from rulesc.ir.builtins import FUNCTIONS
+from rulesc.ir.graph import is_random
 from rulesc.ir.nodes import (
     SHORT,
     Apply,
@@ -21,7 +22,7 @@ from rulesc.ir.nodes import (
     choose,
     is_operation,
 )
-from rulesc.ir.operations import ADD_ALL
+from rulesc.ir.operations import ADD_ALL, IS_SKIPPED
 from rulesc.types import INT
 from rulesc.values import SKIPPED
 
@@ -40,6 +41,28 @@ def restated(node: Node) -> Node:
     if type(node) is Let:
         return _with_widest_faces(node)
     return _unchecked(node) if type(node) is Apply else node
+
+
+def fused(loop: Node) -> Node:
+    """A loop over the items of another, as one loop."""
+    if type(loop) is not Each or type(loop.parts[0]) is not Each:
+        return loop
+    inner, (item,), body = fused(loop.parts[0]), loop.locals, loop.parts[1]
+    if may_skip(inner.parts[1]):
+        body = choose(Apply(IS_SKIPPED, [Var(item)]), Const(SKIPPED), body)
+    return Each(inner.locals[0], inner.parts[0], Let([(item, inner.parts[1])], body), loop.span)
+
+
+def over_each_pool(node: Node, named: frozenset[Local]) -> Node | None:
+    """A count or total of joined pools, some of which have names, as the sum over each of them."""
+    if not is_operation(node, "total", "sum", "size", "count in", "count of") or not is_operation(
+        node.parts[0], "pool"
+    ):
+        return None
+    joined, *others = node.parts
+    if joined.free.isdisjoint(named) or len(joined.parts) < 2 or any(map(is_random, others)):
+        return None
+    return Apply(ADD_ALL, [node.rebuilt([pool, *others]) for pool in joined.parts], node.span)
 
 
 def _is_short(node: Node) -> bool:
