@@ -35,6 +35,7 @@ READINGS = [
     "$pick(f + count($x, f) for f in 2..$n)",
     "$pick(a for a in $x if count($x, a) $is $n)",
     "$pick(a * count($x, a) for a in $x)",
+    "$pick(a mod 3 for a in $x if a $is $n)",
     "count(count($x, a) $is 2 for a in $x)",
     "{let width = largest_set($x); max(f for f in 2..3 if count($x, f) == width)}",
     "{let best = if size($other) == 0 then 0 else max($other); count(a > best for a in $x)}",

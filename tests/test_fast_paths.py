@@ -404,6 +404,27 @@ rule ahead(n: int) {
   let other = (n)d3
   if sum(own) > sum(other) then count(nth(own, i) > nth(other, i) for i in 1..3) + sum(own) - sum(other) else 0
 }
+rule second_tries(n: int) {
+  let first = [d4 for _ in 1..n]
+  let final = [if face == 1 then d4 else face for face in first]
+  [count(final, 4), count(final, 1)]
+}
+rule joined(n: int) {
+  let white = (n)d10
+  let red = (n)d10
+  let both = pool(white, red)
+  [count(both, 6..), count(both, 10), count(red, 10)]
+}
+rule in_sets(n: int) {
+  let thrown = (n)d10
+  let sets = [{height: face, width: count(thrown, face)} for face in 1..10 if count(thrown, face) >= 2]
+  sum(each.width for each in sets)
+}
+rule best_under(n: int) {
+  let thrown = (n)d20
+  let under = [die for die in thrown if die <= 13]
+  if size(under) == 0 then 0 else max(under)
+}
 rule two_kinds(n: int) {
   let good = [{success: d3 - 1, advantage: d2 - 1} for _ in 1..n]
   let bad = [{success: 1 - d3, advantage: 1 - d2} for _ in 1..n]
@@ -459,6 +480,10 @@ rule botches(n: int) {
             Fraction(sum(((3 + m) ** 6 - (2 + m) ** 6 * (m > 0)) * (8 - m) ** 6 for m in range(8)), 10**12),
         ),
         ("ahead(20)", 43, Fraction(1, 3**40)),
+        ("second_tries(30)", [29, 1], 30 * Fraction(5, 16) ** 29 / 16),
+        ("joined(10)", [1, 1, 1], Fraction(1, 2**19)),
+        ("in_sets(11)", 2, Fraction(10 * factorial(11), 2 * 10**11)),
+        ("best_under(30)", 2, Fraction(9**30 - 8**30, 20**30)),
         ("two_kinds(12)", [23, 12], Fraction(24, 6**24)),
         ("net_ranks(15)", 14, Fraction(30, 2**30)),
         ("above_all(10)", 10, Fraction(sum((m**10 - (m - 1) ** 10) * (10 - m) ** 10 for m in range(1, 11)), 10**20)),

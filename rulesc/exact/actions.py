@@ -15,7 +15,7 @@ from rulesc.exact.units import Score
 from rulesc.ir import effects
 from rulesc.ir.dice import checked
 from rulesc.source import Span
-from rulesc.values import Value
+from rulesc.values import SKIPPED, Value
 
 _NOTHING = pools.Reading(score=lambda face: 0)
 
@@ -65,11 +65,19 @@ class Loop(NamedTuple):
             run.spend(self.steps * len(items))
             return pools.series(list(map(body, items)) if self.reads_item or not items else [body(None)] * len(items))
 
+        def over_item(item: Value) -> Law:
+            run.spend(self.steps)
+            return item if item is SKIPPED else body(item)
+
         try:
             if self.is_unordered and type(source) is pools.Bag and (dice := source.plain_dice()):
                 run.spend(sum([number + self.steps * len(die.weights) for die, number in dice]))
                 items = [(bind(die, lambda face: listed(body(face), run), run), number) for die, number in dice]
                 return pools.series([each for item, number in items for each in [item] * number])
+            if type(source) is pools.Series:
+                run.spend(self.steps * len(source.items))
+                results = {each: combine([each], over_item, run) for each in dict.fromkeys(source.items)}
+                return pools.series([results[each] for each in source.items])
             return combine([source], over_list, run)
         except RulesError as fault:
             raise fault.at(self.span) from None

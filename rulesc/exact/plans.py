@@ -12,7 +12,7 @@ from rulesc.exact.statements import giving_law, pouring
 from rulesc.exact.tails import ends_in_calls, only_returns_calls, with_jumps, without_counts
 from rulesc.ir import effects
 from rulesc.ir.graph import facts
-from rulesc.ir.nodes import Function
+from rulesc.ir.nodes import Function, Node
 from rulesc.roller.closures import Closure, Code, steps_of
 
 _T = TypeVar("_T")
@@ -47,12 +47,17 @@ def _kept(function: Function, key: Any, make: Callable[[], _T]) -> _T:
     return found
 
 
+def _simplified(function: Function, modifiers: effects.Modifiers) -> Node:
+    body = simplify(function.body, modifiers)
+    return without_counts(function, body) if facts(function).circle == {function} and not function.effects else body
+
+
 def plan_of(function: Function, modifiers: effects.Modifiers) -> Plan:
     """A function compiled under some modifiers."""
 
     def make() -> Plan:
         target = effects.variant(function, modifiers)
-        body, needs = simplify(target.body, modifiers), Needs(modifiers, [])
+        body, needs = _simplified(target, modifiers), Needs(modifiers, [])
         return Plan((giving_law(target.parameters, body, needs), [], 10 + steps_of(body) // NODES_A_STEP), needs)
 
     return _kept(function, modifiers, make)
@@ -63,11 +68,9 @@ def step_of(function: Function, modifiers: effects.Modifiers) -> Step | None:
 
     def make() -> Step | None:
         target, circle = effects.variant(function, modifiers), facts(function).circle
-        if not ends_in_calls(body := simplify(target.body, modifiers), circle):
+        if not ends_in_calls(body := _simplified(target, modifiers), circle):
             return None
         is_by_rounds = counts_rounds(function)
-        if len(circle) == 1 and not target.effects:
-            body = without_counts(target, body)
         if is_by_rounds and not only_returns_calls(body, circle):
             # Working back from the last round adds whole laws at a time.
             return None

@@ -77,9 +77,9 @@ class Unordered(Each):
 
 
 def unordered(source: Node) -> Node:
-    return (
-        Unordered(source.locals[0], source.parts[0], source.parts[1], source.span) if type(source) is Each else source
-    )
+    if type(source) is not Each:
+        return source
+    return Unordered(source.locals[0], unordered(source.parts[0]), source.parts[1], source.span)
 
 
 def selection_of(node: Apply) -> list[tuple[str, Node]] | None:
@@ -242,7 +242,8 @@ def tally(node: Node, face: Local) -> Match | None:
     if (loop := face_loop(node)) is None:
         return None
     (which,), (source, body) = loop.locals, loop.parts
-    pools: set[Local] = set()
+    is_pick = is_operation(node, *_PICKS)
+    pools = {source.local} if is_pick and type(source) is Var and source.local.type == POOL else set()
 
     def count_in(pool: Local) -> Node:
         pools.add(pool)
@@ -256,7 +257,6 @@ def tally(node: Node, face: Local) -> Match | None:
         return None
     if type(source) is Var and source.local in pools:
         # Each face stands for all the dice that show it.
-        is_pick = is_operation(node, *_PICKS)
         shown = choose(Apply(IS_SOME, [item_of(face, 1)]), item, Const(SKIPPED))
         match = gathering(node, source, shown if is_pick else item, face)
         score = Apply(Operation("times", mul), [item_of(face, 1), *match.spec.nodes])
