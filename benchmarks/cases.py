@@ -204,10 +204,6 @@ MECHANICS = [
     ),
     Case("duel(12, 12)", lambda ip: icepool_duel(ip, 12)),
     Case("duel_by_turns(12, 12)", lambda ip: icepool_duel_by_turns(ip, 12)),
-]
-
-# A wider spread of mechanics, which holds the slowest shapes that are known to finish.
-VARIED = [
     Case(
         "glitch(12)",
         lambda ip: (12 @ ip.d6.map(lambda face: ip.Vector([int(face == 1), int(face >= 5)]))).map(
@@ -235,7 +231,5 @@ VARIED = [
     Case("dying()", icepool_dying),
     Case("blast(6)", lambda ip: (ip.d20 + 6 >= 15).if_else((damage := 8 @ ip.d6) // 2, damage)),
 ]
-
-CASES = {case.rulesc: case for case in REFERENCE + MECHANICS + VARIED}
 
 ROLLS = ["1d20+5", "2d6+3", "4d6kh3", "2d20kh1+7", "8d6", "1d8+2d6+4", "4d6ro1", "(1d4+1)*3"]

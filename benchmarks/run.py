@@ -1,6 +1,6 @@
 """Times rulesc beside its peers, and checks that their answers agree.
 
-    python benchmarks/run.py [odds] [mechanics] [varied] [rolls] [startup] [validate] [--only TEXT]
+    python benchmarks/run.py [odds] [mechanics] [untuned] [rolls] [startup] [validate] [--only TEXT]
 
 rulesc and each peer are installed in an environment of their own, under `.benchmark/`. That matters for d20, which
 pins an old Lark that would overwrite the one that rulesc needs.
@@ -21,7 +21,7 @@ from functools import cache
 from pathlib import Path
 from statistics import geometric_mean
 
-from cases import MECHANICS, REFERENCE, VARIED
+from worker import ODDS
 
 HERE = Path(__file__).resolve().parent
 HOMES = HERE.parent / ".benchmark"
@@ -55,11 +55,11 @@ def best(measure):
     return min(filter(None, results), key=lambda each: each["seconds"], default=None)
 
 
-def work(job, tool, name):
-    """The best of a worker's measurements, or nothing if it takes too long."""
+def work(job, tool, *names):
+    """The best of a worker's measurements, or nothing if it takes too long or meets a limit."""
 
     def once():
-        command = [program(tool), HERE / "worker.py", job, tool, name]
+        command = [program(tool), HERE / "worker.py", job, tool, *names]
         try:
             return json.loads(
                 subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=PATIENCE_SECONDS).stdout
@@ -113,33 +113,32 @@ def verdict(ratio, target, at_most=False):
     return f"{target}×{'' if (ratio <= target if at_most else ratio >= target) else ' MISSED'}"
 
 
-def compare_odds(title, cases, mean_target, only):
+def compare_odds(title, part, mean_target, only):
     heading(title, "Case", "icepool ms", "dyce ms", "rulesc ms", "Ratio", "Target", "Peer MB", "rulesc MB")
-    ratios = []
-    for case in [each for each in cases if only in each.rulesc]:
-        ours = work("odds", "rulesc", case.rulesc)
-        peers = {tool: work("odds", tool, case.rulesc) for tool in ("icepool", "dyce") if getattr(case, tool)}
-        finished = list(filter(None, peers.values()))
+    ratios, with_compiling = [], []
+    for position, case in enumerate(ODDS[part]):
+        if only not in case.rulesc:
+            continue
+        results = {
+            tool: work("odds", tool, part, str(position)) if getattr(case, tool) else None
+            for tool in ("icepool", "dyce", "rulesc")
+        }
+        times = [figure(1000 * each["seconds"]) if each else "-" for each in results.values()]
+        ours, finished = results.pop("rulesc"), list(filter(None, results.values()))
+        if not ours:
+            row(f"`{case.rulesc}`", *times, "refused", verdict(0, case.target), "", "")
+            continue
         if not all(agree(ours["answers"], each["answers"], case.tolerance) for each in finished):
             sys.exit(f"the answers differ for {case.rulesc}")
         fastest = min(finished, key=lambda each: each["seconds"])
         ratios.append(fastest["seconds"] / ours["seconds"])
-        times = [
-            figure(1000 * each["seconds"]) if each else "-" for each in (peers.get("icepool"), peers.get("dyce"), ours)
-        ]
+        with_compiling.append(fastest["seconds"] / (ours["seconds"] + ours["compiling"]))
         sizes = [f"{each['megabytes']:.0f}" for each in (fastest, ours)]
         row(f"`{case.rulesc}`", *times, f"{figure(ratios[-1])}×", verdict(ratios[-1], case.target), *sizes)
     if ratios:
-        row(
-            "Geometric mean",
-            "",
-            "",
-            "",
-            f"{figure(geometric_mean(ratios))}×",
-            verdict(geometric_mean(ratios), mean_target),
-            "",
-            "",
-        )
+        mean = geometric_mean(ratios)
+        row(f"Geometric mean of {len(ratios)}", "", "", "", f"{figure(mean)}×", verdict(mean, mean_target), "", "")
+        row("The same, with compiling", "", "", "", f"{figure(geometric_mean(with_compiling))}×", "", "", "")
 
 
 def compare_rolls():
@@ -228,9 +227,9 @@ if __name__ == "__main__":
     parser.add_argument("--only", default="", help="time only the odds whose expression holds this text")
     options = parser.parse_args()
     parts = {
-        "odds": lambda: compare_odds("Exact odds", REFERENCE, 20, options.only),
-        "mechanics": lambda: compare_odds("Mechanics", MECHANICS, 10, options.only),
-        "varied": lambda: compare_odds("Varied", VARIED, 10, options.only),
+        "odds": lambda: compare_odds("Exact odds", "odds", 20, options.only),
+        "mechanics": lambda: compare_odds("Mechanics", "mechanics", 10, options.only),
+        "untuned": lambda: compare_odds("Untuned mechanics", "untuned", 10, options.only),
         "rolls": compare_rolls,
         "startup": compare_startup,
         "validate": compare_validate,

@@ -10,9 +10,11 @@ import warnings
 from itertools import product
 from pathlib import Path
 
-from cases import CASES, ROLLS
+from cases import MECHANICS, REFERENCE, ROLLS
+from untuned import UNTUNED
 
 HERE = Path(__file__).parent
+ODDS = {"odds": REFERENCE, "mechanics": MECHANICS, "untuned": UNTUNED}
 # Loads each tool's code on a problem that shares no dice with any case.
 WARM_UP = {
     "icepool": lambda ip: (ip.d(3).highest(3, 2) + 2 @ ip.d(5) >= 7, 2 @ ip.d(5)),
@@ -34,25 +36,34 @@ def peak_megabytes():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
 
 
-def compiled_odds(rulesc, case):
-    sweep = case.sweep or {}
-    expression = rulesc.load(HERE / "mechanics.rules").compile(case.rulesc, **dict.fromkeys(sweep, int))
+def compiled_odds(rulesc, part, case):
+    """The time that compiling takes, and the work that is left."""
+    sweep, ruleset = case.sweep or {}, rulesc.load(HERE / ("untuned.rules" if part == "untuned" else "mechanics.rules"))
+    WARM_UP["rulesc"](rulesc)
+    seconds, expression = timed(lambda: ruleset.compile(case.rulesc, **dict.fromkeys(sweep, int)))
     cells = [dict(zip(sweep, values, strict=True)) for values in product(*sweep.values())]
-    return lambda: [expression.odds(**cell).weights for cell in cells]
+    return seconds, lambda: [expression.odds(**cell).weights for cell in cells]
 
 
-def odds(tool, name):
-    module, case = importlib.import_module(tool), CASES[name]
-    work = compiled_odds(module, case) if tool == "rulesc" else lambda: getattr(case, tool)(module)
+def odds(tool, part, position):
+    module, case = importlib.import_module(tool), ODDS[part][int(position)]
+    compiling, work = (
+        compiled_odds(module, part, case) if tool == "rulesc" else (0, lambda: getattr(case, tool)(module))
+    )
     for _ in range(10):
         WARM_UP[tool](module)
-    seconds, found = timed(work)
+    try:
+        seconds, found = timed(work)
+    except module.RulesError if tool == "rulesc" else () as fault:
+        if fault.code != "limit":
+            raise
+        return None
     megabytes = peak_megabytes()
     answers = [
         {str([int(part) for part in flat(value)]): hex(weight) for value, weight in each.items() if weight}
         for each in (found if isinstance(found, list) else [found])
     ]
-    return {"seconds": seconds, "megabytes": megabytes, "answers": answers}
+    return {"seconds": seconds, "compiling": compiling, "megabytes": megabytes, "answers": answers}
 
 
 def flat(outcome):
