@@ -54,8 +54,8 @@ def odds(tool, part, position):
         WARM_UP[tool](module)
     try:
         seconds, found = timed(work)
-    except module.RulesError if tool == "rulesc" else () as fault:
-        if fault.code != "limit":
+    except Exception as fault:
+        if getattr(fault, "code", "") != "limit":
             raise
         return None
     megabytes = peak_megabytes()

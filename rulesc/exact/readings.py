@@ -110,7 +110,7 @@ def _view(node: Node, face: Local) -> tuple[Node, Spec]:
             return source, spec._replace(score=item)
     elif type(node) is Apply and (kept := selection_of(node)) is not None:
         source, spec = _view(node.parts[0], face)
-        if spec.score is not None and not _is_cut_off(spec.score, face, kept):
+        if spec.score is not None and not (type(source) is Var and _is_cut_off(spec.score, face, kept)):
             # It is the loop's items that are ranked, so they are the collection.
             source, spec = node.parts[0], Spec("items")
         if not any(is_random(count) or can_fail(count) for _, count in kept):
