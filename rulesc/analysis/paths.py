@@ -61,6 +61,9 @@ def places(root: Node) -> Iterator[tuple[Node, Step | None]]:
     while waiting:
         node, step = waiting.pop()
         yield node, step
+        if type(node) is Apply:
+            waiting += [(part, step) for part in node.parts[::-1] if type(part) not in (Const, Var)]
+            continue
         parts, steps = list(node.parts), [step] * len(node.parts)
         if type(node) is Switch:
             steps[1:] = [Step("branch", parts[0], branch, step) for branch in range(len(parts) - 1)]

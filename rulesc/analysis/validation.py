@@ -9,9 +9,8 @@ from contextlib import suppress
 from typing import Any
 
 from rulesc import limits
-from rulesc.analysis.books import check_book
 from rulesc.analysis.review import Review
-from rulesc.books.reading import TEXT_SUFFIXES, is_book, read_book
+from rulesc.books.model import TEXT_SUFFIXES
 from rulesc.checker.program import Program
 from rulesc.diagnostics import Diagnostic, RulesError, error, in_order, too_deep
 from rulesc.loader import documents
@@ -151,6 +150,9 @@ class Validation:
     def _is_book(self, path: str) -> bool:
         if suffix_of(path) not in documents.SUFFIXES:
             return suffix_of(path) in TEXT_SUFFIXES
+        # Checking rules alone need not wait for the readers of books to load.
+        from rulesc.books.reading import is_book
+
         try:
             return is_book(Loader(self.unsaved).source(path)) and not _may_be_ours(path, set())
         except RulesError:
@@ -164,6 +166,9 @@ class Validation:
         return os.path.realpath(path) in map(os.path.realpath, loader.files)
 
     def _check_book(self, path: str, is_named: bool) -> None:
+        from rulesc.analysis.books import check_book
+        from rulesc.books.reading import read_book
+
         try:
             found = list(check_book(read_book(Loader(self.unsaved).source(path)), self.counts))
             self.counts["book"] += 1

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from rulesc.source import Source, Span
 from rulesc.syntax import ast
 
+TEXT_SUFFIXES = (".md", ".markdown", ".html", ".htm", ".csv", ".tsv")
+
 
 @dataclass
 class Grid:

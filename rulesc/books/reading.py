@@ -8,7 +8,7 @@ from typing import Any
 from rulesc.books import datasworn, foundry
 from rulesc.books.html_pages import HIDDEN, around, html_grids, without_tags
 from rulesc.books.layout import tables_in
-from rulesc.books.model import Book, Grid
+from rulesc.books.model import TEXT_SUFFIXES, Book, Grid
 from rulesc.diagnostics import clipped, error
 from rulesc.loader import documents
 from rulesc.loader.files import suffix_of
@@ -17,7 +17,6 @@ from rulesc.source import Source, Span
 from rulesc.syntax import ast
 from rulesc.syntax.cells import unmarked
 
-TEXT_SUFFIXES = (".md", ".markdown", ".html", ".htm", ".csv", ".tsv")
 _CREDIT = re.compile(r"©|&copy;|Copyright \S*\s?[0-9]{4}|[Ll]icensed (?:under|for)|CC[- ]BY|Open Game Licen[cs]e")
 
 

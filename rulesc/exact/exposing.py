@@ -39,7 +39,9 @@ def is_collection(type_: Type) -> bool:
 class Exposer(Inliner):
     def expose(self, node: Node, pools: frozenset[Local]) -> Node:
         """`pools` are the variables in scope that hold a rolled pool or list."""
-        if type(node) in (Under, Opposed) or not (node.free & pools or is_random(node)):
+        if not node.parts and type(node) is not Call:
+            return node
+        if type(node) in (Under, Opposed) or not (is_random(node) or node.free & pools):
             return node
         if type(node) is Let:
             if opened := self._with_view_opened(node):
@@ -52,7 +54,7 @@ class Exposer(Inliner):
             node = node.rebuilt([fused(node.parts[0]), *node.parts[1:]])
         if apart := over_each_pool(node, pools):
             return self.expose(apart, pools)
-        if (match := tally(node, Local())) and match.source.free <= pools:
+        if pools and (match := tally(node, Local())) and match.source.free <= pools:
             return node
         if type(node) is Call:
             pairs = zip(node.function.parameters, node.parts, strict=True)

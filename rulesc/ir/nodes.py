@@ -50,6 +50,9 @@ class Operation:
         """The same with no checks, for two whole numbers within SHORT of zero, the second not zero."""
 
 
+_NO_VARIABLES: frozenset[Local] = frozenset()
+
+
 class Node:
     """`locals[i]`, where a node has locals, can be read in the parts after `parts[i]`."""
 
@@ -64,13 +67,15 @@ class Node:
     def free(self) -> frozenset[Local]:
         """The variables that it reads and does not bind."""
         if self._free is None:
-            self._free = frozenset().union(*[part.free for part in self.parts]).difference(self.locals)
+            free = _NO_VARIABLES.union(*[part._free or part.free for part in self.parts])
+            self._free = free.difference(self.locals) if self.locals else free
         return self._free
 
     def rebuilt(self, parts: Sequence[Node]) -> Self:
         """The same node around other parts."""
-        if not self.parts:
-            return self
+        return self if parts == self.parts or not self.parts else self._copied(parts)
+
+    def _copied(self, parts: Sequence[Node]) -> Self:
         node = object.__new__(type(self))
         node.__dict__.update(self.__dict__, parts=parts, _free=None, is_random=None)
         return node
@@ -257,10 +262,11 @@ def substitute(node: Node, values: Mapping[Local, Node]) -> Node:
         return values.get(node.local, node)
     if not node.parts:
         return node
+    if not node.locals:
+        return node.rebuilt([substitute(part, values) for part in node.parts])
     fresh = [Local(local.name, local.type) for local in node.locals]
-    if fresh:
-        values = {**values, **{old: Var(new) for old, new in zip(node.locals, fresh, strict=True)}}
-    copy = node.rebuilt([substitute(part, values) for part in node.parts])
+    values = {**values, **{old: Var(new) for old, new in zip(node.locals, fresh, strict=True)}}
+    copy = node._copied([substitute(part, values) for part in node.parts])
     copy.locals = fresh
     return copy
 

@@ -58,7 +58,7 @@ def to_data(node: Any) -> Any:
         return node
     data = {"kind": _KINDS[cls]}
     for name, default in stored_fields(cls).items():
-        if (value := getattr(node, name)) != default:
+        if (value := getattr(node, name)) is not default and value != default:
             data[name] = value if type(value) is str else to_data(value)
     return data
 
