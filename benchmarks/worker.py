@@ -1,5 +1,6 @@
 """Takes one measurement with one tool in a fresh process, so that every cache is cold. Prints it as JSON."""
 
+import gc
 import importlib
 import json
 import random
@@ -50,6 +51,8 @@ def odds(tool, part, position):
     compiling, work = (
         compiled_odds(module, part, case) if tool == "rulesc" else (0, lambda: getattr(case, tool)(module))
     )
+    # Or the garbage of loading would be collected in the time of whichever case it happened to fall in.
+    gc.collect()
     for _ in range(10):
         WARM_UP[tool](module)
     try:
