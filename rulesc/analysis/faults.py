@@ -30,6 +30,8 @@ class FaultFinder:
         # A table's rows and a match's arms have checks of their own. Only a call can show more about them.
         if is_operation(node, "row", "arm") or not self._may_fault(node):
             return
+        if type(node) is Apply and not node.free and _is_ruled_out(node, {}):
+            return
         steps = steps_to(step)
         # What is divided makes no difference, and may well depend on the caller.
         tried = node.rebuilt([Const(1), node.parts[1]]) if is_operation(node, *_DIVISIONS) else node

@@ -41,6 +41,8 @@ from rulesc.values import SKIPPED, Member, Range, Value, extent
 _DEEPEST = 20
 _MOST_TERMS = 20
 _FEW_ITEMS = 30
+# Python compares numbers under this fastest.
+_ONE_DIGIT = (1 << 30) - 1
 _SMALL_TYPES = {int, bool, Member}
 NODES_A_STEP = 4
 MOST_BRANCHES = 24
@@ -266,7 +268,8 @@ class Formulas(Writer):
             return None
         (left, first), (right, second) = map(self._named, node.parts)
         product, slowly = self.temporary(), self.given(guarded(node.operation, node.span))
-        is_short = f"{self.given(-SHORT)} < ({product} := {left} * {right}) < {self.given(SHORT)}"
+        is_tiny = f"{self.given(-_ONE_DIGIT)} < ({product} := {left} * {right}) < {self.given(_ONE_DIGIT)}"
+        is_short = f"{is_tiny} or {self.given(-SHORT)} < {product} < {self.given(SHORT)}"
         return f"({product} if {is_short} else {slowly}(run, {first}, {second}))"
 
 

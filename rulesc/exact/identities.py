@@ -5,6 +5,7 @@ from __future__ import annotations
 from operator import floordiv
 
 from rulesc.exact.terms import IS_SOME, NEGATE, TUPLE, is_whole, may_skip
+from rulesc.ir.bounds import bounds, is_inside
 from rulesc.ir.builtins import FUNCTIONS
 from rulesc.ir.graph import is_random
 from rulesc.ir.nodes import (
@@ -38,6 +39,8 @@ def folded(node: Node) -> Node:
 def restated(node: Node) -> Node:
     if type(node) is Each:
         return node.rebuilt([node.parts[0], _against_extreme(node.parts[1], node.locals[0])])
+    if type(node) is Apply and node.operation.name == "within" and not node.free:
+        return node.parts[0] if is_inside(bounds(node.parts[0], {}, 0), node.operation.detail) else node
     if type(node) is Let:
         return _with_widest_faces(node)
     return _unchecked(node) if type(node) is Apply else node

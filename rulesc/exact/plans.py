@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from rulesc.exact.counters import counts_rounds, steering_of
 from rulesc.exact.formulas import NODES_A_STEP, Needs
+from rulesc.exact.identities import restated
 from rulesc.exact.simplify import simplify
 from rulesc.exact.statements import giving_law, pouring
 from rulesc.exact.tails import ends_in_calls, only_returns_calls, with_jumps, without_counts
 from rulesc.ir import effects
+from rulesc.ir.dice import Throw
 from rulesc.ir.graph import facts
-from rulesc.ir.nodes import Function, Node
+from rulesc.ir.nodes import Apply, Const, Function, Node, Roll, is_operation
+from rulesc.ir.operations import TOTAL
 from rulesc.roller.closures import Closure, Code, steps_of
+from rulesc.source import NOWHERE
 
 _T = TypeVar("_T")
 _PLANS_KEPT = 64
@@ -56,11 +61,26 @@ def plan_of(function: Function, modifiers: effects.Modifiers) -> Plan:
     """A function compiled under some modifiers."""
 
     def make() -> Plan:
-        target = effects.variant(function, modifiers)
-        body, needs = _simplified(target, modifiers), Needs(modifiers, [])
-        return Plan((giving_law(target.parameters, body, needs), [], 10 + steps_of(body) // NODES_A_STEP), needs)
+        body = restated(function.body) if type(function.body) is Apply else function.body
+        is_total = is_operation(body, "total")
+        roll = body.parts[0] if is_total else body
+        if type(roll) is Roll and type(throw := roll.parts[0]) is Const and not function.parameters:
+            return _plan_of_throw(throw.value, is_total)
+        return _planned(effects.variant(function, modifiers), modifiers)
 
     return _kept(function, modifiers, make)
+
+
+def _planned(function: Function, modifiers: effects.Modifiers) -> Plan:
+    body, needs = _simplified(function, modifiers), Needs(modifiers, [])
+    return Plan((giving_law(function.parameters, body, needs), [], 10 + steps_of(body) // NODES_A_STEP), needs)
+
+
+@lru_cache(_PLANS_KEPT)
+def _plan_of_throw(throw: Throw, is_total: bool) -> Plan:
+    """Many tables and `dice` values are the same few plain dice."""
+    roll = Roll(Const(throw), NOWHERE)
+    return _planned(Function("", [], Apply(TOTAL, [roll]) if is_total else roll), ())
 
 
 def step_of(function: Function, modifiers: effects.Modifiers) -> Step | None:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import MISSING, fields
 from functools import cache
+from itertools import chain
 from typing import Any
 
 from rulesc.diagnostics import Diagnostic, RulesError
@@ -147,6 +148,9 @@ def ast_complaints(data: Any) -> list[Complaint]:
             for name, value in node.items():
                 if type(value) is str:
                     key: Any = (kind, name, 0, value)
+                elif name == "rows" and type(value) is list and _are_texts(value):
+                    # Cells may hold any text, so only the lengths of rows can differ in what the schema says.
+                    key = (kind, name, 3, frozenset(map(len, value)))
                 elif type(value) is list:
                     value = [_stand_in(each, waiting) for each in value]
                     key = (kind, name, 1, frozenset(value) if set(map(type, value)) == {_StandIn} else repr(value))
@@ -166,6 +170,10 @@ def ast_complaints(data: Any) -> list[Complaint]:
     if isinstance(data, dict) and is_sound(data):
         return []
     return worded(validators.extend(Draft202012Validator, {"$ref": by_kind})(ast_schema()).iter_errors(data))  # type: ignore[no-untyped-call]
+
+
+def _are_texts(rows: list[Any]) -> bool:
+    return set(map(type, rows)) == {list} and set(map(type, chain.from_iterable(rows))) == {str}
 
 
 class _StandIn(frozenset[str]):
