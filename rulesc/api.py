@@ -214,6 +214,7 @@ class Ruleset:
     ) -> Roll:
         """Roll an expression once. Keyword arguments are values that it can read by name."""
         if not values and type(text) is str and len(text) <= _LONGEST_KEPT:
+            # Python calls a local faster than an attribute that is not a method.
             kept = self._kept
             return kept(text).roll_with((), rng, rolls)
         expression, arguments = self._expression(text, values)

@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from rulesc.diagnostics import error
+from rulesc.diagnostics import RulesError, error
+from rulesc.ir.nodes import Operation
 from rulesc.roller.closures import NO_TRACE
 from rulesc.roller.run import Run
+from rulesc.source import Span
+from rulesc.values import Value
 
 _SLICE = 1_000_000
 
@@ -57,3 +60,20 @@ class Budget(Run):
         self._reserve = remaining - self.steps_left
         if self.progress:
             self.progress(self.spent / self.work)
+
+
+def guarded(operation: Operation, span: Span) -> Callable[..., Value]:
+    """An operation that takes the run first, pays its cost and places its faults."""
+    function, cost = operation.function, operation.cost
+
+    def compute(run: Run, *values: Value) -> Value:
+        try:
+            if cost:
+                run.steps_left -= cost(*values)
+                if run.steps_left < 0:
+                    run.out_of_steps()
+            return function(*values)
+        except RulesError as fault:
+            raise fault.at(span) from None
+
+    return compute

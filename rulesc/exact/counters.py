@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from rulesc.exact.terms import COMPARISONS
 from rulesc.ir.graph import facts, is_random
 from rulesc.ir.nodes import Apply, Call, Const, Function, Let, Local, Node, Switch, Var, is_operation, walk
 
@@ -70,7 +71,7 @@ class _LastRound(NamedTuple):
                 return first if others in ([], [first]) else None
             case Apply(parts=[left, right]) if node.free <= {self.counter, *self.fixed} and not is_random(node):
                 sides = [self.counter in side.free for side in (left, right)]
-                if is_operation(node, "==", "!=", "<", "<=", ">", ">=") and sum(sides) == 1:
+                if is_operation(node, *COMPARISONS) and sum(sides) == 1:
                     name = node.operation.name
                     return name == "==" if name[0] in "=!" else ((name[0] == ">") == sides[0]) == self.is_rising
         return None

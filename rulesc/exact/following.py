@@ -28,7 +28,8 @@ def without_misses(start: State, groups: list[list[State]], run: Any) -> Dist | 
         return None
     ((cost, chance),) = kinds
     # A hit is counted in the high bits of the offset, which is then carried along with the rest.
-    numbers = {each for moves, _ in steps.values() for more, to in moves.items() for each in (more, *to.keys() - steps)}
+    met = {each for moves, _ in steps.values() for more, to in moves.items() for each in (more, *to)}
+    numbers = met.difference(steps)
     hit = 1 << (64 + max([abs(number).bit_length() for number in numbers]))
     for state, (moves, total) in steps.items():
         if own := loops[state]:
@@ -79,9 +80,7 @@ def follow(start: State, least_steps: int, run: Any, moves_of: Callable[[State],
                 result = value + offset if offset else value
                 ended[result] = ended.get(result, 0) + weights.pop(value)
         laws = {offset: shortened(Dist(weights, total)) for offset, weights in following.items() if weights}
-        moving, total = (
-            {offset: law.weights for offset, law in laws.items()},
-            min([each.total for each in laws.values()], default=total),
-        )
+        moving = {offset: law.weights for offset, law in laws.items()}
+        total = min([each.total for each in laws.values()], default=total)
         remaining = sum([sum(weights.values()) for weights in moving.values()])
     return Dist(*over_one_total(results, run))

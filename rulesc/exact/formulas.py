@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
-from rulesc.diagnostics import RulesError
+from rulesc.exact.budget import guarded
 from rulesc.exact.tails import Jump
 from rulesc.exact.terms import TUPLE, is_truth, is_whole, may_be_undecided, may_skip
 from rulesc.exact.writer import Writer, as_tuple
@@ -33,7 +33,6 @@ from rulesc.ir.nodes import (
 from rulesc.ir.operations import ADD_ALL, IS_SKIPPED, LIST, TOTAL
 from rulesc.roller.closures import Closure, Slots, compile_node, steps_of
 from rulesc.roller.run import Run
-from rulesc.source import Span
 from rulesc.types import POOL
 from rulesc.values import SKIPPED, Member, Range, Value, extent
 
@@ -61,23 +60,6 @@ _SPELLINGS: dict[Callable[..., Value], str] = {
     operator.gt: "({} > {})",
     operator.ge: "({} >= {})",
 }
-
-
-def guarded(operation: Operation, span: Span) -> Callable[..., Value]:
-    """An operation that takes the run first, pays its cost and places its faults."""
-    function, cost = operation.function, operation.cost
-
-    def compute(run: Run, *values: Value) -> Value:
-        try:
-            if cost:
-                run.steps_left -= cost(*values)
-                if run.steps_left < 0:
-                    run.out_of_steps()
-            return function(*values)
-        except RulesError as fault:
-            raise fault.at(span) from None
-
-    return compute
 
 
 def _remembered(node: Apply, varying: int) -> Callable[..., Value]:

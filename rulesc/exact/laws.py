@@ -18,7 +18,6 @@ Law: TypeAlias = Any
 OUTCOME_STEPS = 6
 MANY_OUTCOMES = 100_000
 _LONGEST_WEIGHT_BITS = 2_000
-_PLAIN = {int, bool}
 
 
 class Uncertain:
@@ -131,8 +130,6 @@ def mix(weights: dict[Law, int], total: int, run: Run) -> Law:
     if len(weights) == 1 and total in weights.values():
         return next(iter(weights))
     kinds = set(map(type, weights))
-    if kinds <= _PLAIN:
-        return Dist(weights, total)
     for kind in kinds:
         if issubclass(kind, Lazy):
             return Mixture(weights, total)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import combinations
 
 from rulesc.exact.readings import Match, face_loop, gathering, how_many, recognise, use
-from rulesc.exact.terms import item_of, parts_always_reached
+from rulesc.exact.terms import COMPARISONS, item_of, parts_always_reached
 from rulesc.ir.graph import can_fail, is_random
 from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Switch, Under, Var, is_operation, let, walk
 from rulesc.types import POOL
@@ -115,7 +115,7 @@ class _Finder:
         return how_many(node, which, count_in) or node.rebuilt([self._by_face(part, which) for part in node.parts])
 
     def _by_rank(self, node: Node, which: Local) -> Node:
-        if is_operation(node, "<", "<=", ">", ">=", "==", "!="):
+        if is_operation(node, *COMPARISONS):
             sides = [
                 [each.local for each in side.parts if type(each) is Var]
                 for side in node.parts

@@ -195,6 +195,7 @@ class Series(Lazy):
 
 
 def _counted(items: Sequence[Law]) -> dict[Law, int]:
+    """Making the first `Counter` of a process takes a good part of the time of a small question."""
     counts = dict.fromkeys(items, 0)
     if len(counts) == 1:
         return {items[0]: len(items)}

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from operator import itemgetter, mul
+from operator import mul
 from typing import NamedTuple
 
 from rulesc.diagnostics import RulesError
 from rulesc.exact.pools import Failed
-from rulesc.exact.terms import IS_SOME, SUBTRACT, is_whole, item_of, may_skip
+from rulesc.exact.terms import COMPARISONS, IS_SOME, SUBTRACT, is_whole, item_of, may_skip
 from rulesc.ir import operations
 from rulesc.ir.builtins import OPERATORS
 from rulesc.ir.graph import can_fail, is_random, sees_modifiers
@@ -196,7 +196,7 @@ def _difference(node: Node, face: Local) -> Match | None:
 
 def _threshold(node: Node, face: Local) -> Match | None:
     """A set that is only compared with a number need not be followed far past it."""
-    if type(node) is not Apply or node.operation.name not in ("<", "<=", ">", ">=", "==", "!="):
+    if type(node) is not Apply or node.operation.name not in COMPARISONS:
         return None
     match, limit, test = recognise(node.parts[0], face), node.parts[1], node.operation.function
     if match is None or match.spec.kind != "set" or type(limit) is not Const or type(number := limit.value) is not int:
@@ -285,7 +285,7 @@ def _sound(reading: Value) -> Value:
 def use(readings: Node, match: Match, at: Node, position: int | None = None) -> Node:
     """What stands in for an expression, given the readings that were taken, or with no position a lone one."""
     if position is not None:
-        readings = Apply(Operation("item", itemgetter(position), detail=position), [readings])
+        readings = item_of(readings, position)
     if match.spec.can_fail:
         readings = Apply(Operation("sound", _sound, True, detail=Failed), [readings], at.span)
     return Apply(match.finish, [readings], at.span) if match.finish else readings

@@ -9,7 +9,16 @@ from typing import NamedTuple
 
 from rulesc.exact.readings import recognise
 from rulesc.exact.stages import Bindings
-from rulesc.exact.terms import TUPLE, adds_once, is_plain_list, is_whole_sum, item_of, may_be_undecided, terms_of
+from rulesc.exact.terms import (
+    COMPARISONS,
+    TUPLE,
+    adds_once,
+    is_plain_list,
+    is_whole_sum,
+    item_of,
+    may_be_undecided,
+    terms_of,
+)
 from rulesc.exact.thresholds import with_edges
 from rulesc.ir import operations
 from rulesc.ir.graph import can_fail, is_random
@@ -18,7 +27,7 @@ from rulesc.values import Value
 
 _MOST_BINDINGS = 40
 _GATHERING: dict[str, Callable[..., Value]] = {"max": max, "min": min, "max of several": max, "min of several": min}
-_COARSE = {"<", "<=", ">", ">=", "==", "!=", "in range", "divide down", "whole mod", "max of several", "min of several"}
+_COARSE = {*COMPARISONS, "in range", "divide down", "whole mod", "max of several", "min of several"}
 _COARSE |= {"sum", "size", "count in", "count of", "has", "any", "all", "largest_set", "longest_run"}
 
 

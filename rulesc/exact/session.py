@@ -45,8 +45,7 @@ class Session(Budget):
                 elif known.circle:
                     law = self._recurse(function, arguments)
                 else:
-                    plan = (function.plans and function.plans.get(self.modifiers)) or plan_of(function, self.modifiers)
-                    law = run_code(plan.code, arguments, self)
+                    law = self.evaluate(function, arguments)
             except RulesError as fault:
                 raise fault.at(span) from None
             if guesses == self.guesses:
@@ -54,7 +53,8 @@ class Session(Budget):
         return law
 
     def evaluate(self, function: Function, arguments: Sequence[Value]) -> Law:
-        return run_code(plan_of(function, self.modifiers).code, arguments, self)
+        plan = (function.plans and function.plans.get(self.modifiers)) or plan_of(function, self.modifiers)
+        return run_code(plan.code, arguments, self)
 
     def _recurse(self, function: Function, arguments: tuple[Value, ...]) -> Law:
         circle, key = facts(function).circle, (function, self.modifiers, arguments)

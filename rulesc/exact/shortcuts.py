@@ -5,49 +5,37 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 from rulesc.exact import pools, sums
+from rulesc.exact.budget import guarded
 from rulesc.exact.conditioning import given
 from rulesc.exact.laws import Dist, Law, Mixture, as_dist, combine
 from rulesc.exact.readings import selection_of
-from rulesc.exact.terms import is_whole_sum
+from rulesc.exact.terms import is_addition
 from rulesc.exact.vectors import add_tuples, merge_tuples
 from rulesc.ir.dice import checked
 from rulesc.ir.graph import is_random
-from rulesc.ir.nodes import SHORT, Apply, Operation
-from rulesc.values import SKIPPED, Value
+from rulesc.ir.nodes import SHORT, Apply
+from rulesc.values import SKIPPED
 
 Shortcut = Callable[[list[Law], Any], Law]
 _COMPARISONS = (operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operator.ne)
 
 
-def _is_short(law: Law, kinds: set[type]) -> bool:
+def _is_short(law: Law) -> bool:
     values = law.weights if type(law) is Dist else (law,)
-    if not values or not set(map(type, values)) <= kinds:
+    if not values or not set(map(type, values)) <= {int, Fraction}:
         return False
-    return (
-        min(values) > -SHORT
-        and max(values) < SHORT
-        and (Fraction not in kinds or max([each.denominator for each in values]) < SHORT)
-    )
-
-
-def _plainly(operation: Operation) -> Shortcut:
-    function, cost = operation.function, operation.cost
-
-    def plainly(laws: list[Law], run: Any) -> Law:
-        def charged(*values: Value) -> Value:
-            run.spend(cost(*values))  # type: ignore[misc]
-            return function(*values)
-
-        return combine(laws, charged if cost else function, run)
-
-    return plainly
+    return min(values) > -SHORT and max(values) < SHORT and all([each.denominator < SHORT for each in values])
 
 
 def shortcut(node: Apply) -> Shortcut | None:
-    name, function, plainly = node.operation.name, node.operation.function, _plainly(node.operation)
+    name, function = node.operation.name, node.operation.function
+
+    def plainly(laws: list[Law], run: Any) -> Law:
+        return combine(laws, partial(guarded(node.operation, node.span), run), run)
 
     def compare(laws: list[Law], run: Any) -> Law:
         left, right = laws
@@ -72,7 +60,7 @@ def shortcut(node: Apply) -> Shortcut | None:
         return plainly(laws, run)
 
     def add_fractions(laws: list[Law], run: Any) -> Law:
-        are_short = all([_is_short(law, {int, Fraction}) for law in laws])
+        are_short = all([_is_short(law) for law in laws])
         return (sums.add_fractions(laws, run) if are_short else None) or plainly(laws, run)
 
     def sum_fractions(laws: list[Law], run: Any) -> Law:
@@ -80,11 +68,11 @@ def shortcut(node: Apply) -> Shortcut | None:
             return laws[0].map(lambda part: sum_fractions([part], run), run)
         if type(laws[0]) is pools.Series:
             zeroed = {item: combine([item], lambda each: 0 if each is SKIPPED else each, run) for item in laws[0].items}
-            if all([_is_short(law, {int, Fraction}) for law in zeroed.values()]):
+            if all([_is_short(law) for law in zeroed.values()]):
                 return sums.add_fractions([zeroed[item] for item in laws[0].items], run) or plainly(laws, run)
         return plainly(laws, run)
 
-    if is_whole_sum(node) and name == "add":
+    if is_addition(node):
         return sums.add_all
     if function in (*_COMPARISONS, max, min):
         return None if sum(map(is_random, node.parts)) < 2 else compare if function in _COMPARISONS else extreme

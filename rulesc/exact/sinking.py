@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from rulesc.exact.opposed import Opposed
 from rulesc.exact.readings import Read, selection_of
-from rulesc.exact.terms import is_whole_sum
+from rulesc.exact.terms import is_addition
 from rulesc.ir.graph import can_fail, is_random, sees_modifiers
 from rulesc.ir.nodes import (
     Apply,
@@ -26,7 +26,7 @@ def sink(local: Local, value: Node, node: Node) -> Node:
     if type(node) is Var:
         return value
     users = [position for position, part in enumerate(node.parts) if local in part.free]
-    if type(node) is Apply and is_whole_sum(node) and node.operation.name == "add" and 1 < len(users) < len(node.parts):
+    if is_addition(node) and 1 < len(users) < len(node.parts):
         others = [part for part in node.parts if local not in part.free]
         return node.rebuilt(
             [*others, Let([(local, value)], node.rebuilt([node.parts[position] for position in users]))]

@@ -7,7 +7,8 @@ from functools import partial
 from typing import Any
 
 from rulesc.exact import actions, pools, tallies
-from rulesc.exact.formulas import MOST_BRANCHES, NODES_A_STEP, Needs, guarded
+from rulesc.exact.budget import guarded
+from rulesc.exact.formulas import MOST_BRANCHES, NODES_A_STEP, Needs
 from rulesc.exact.loops import Loops, Pour, Target
 from rulesc.exact.opposed import Opposed
 from rulesc.exact.pairing import Question, paired
@@ -15,7 +16,7 @@ from rulesc.exact.readings import Read, Spec, Unordered
 from rulesc.exact.shortcuts import shortcut
 from rulesc.exact.stages import Bindings
 from rulesc.exact.tails import NEXT, Jump
-from rulesc.exact.terms import is_whole, is_whole_sum
+from rulesc.exact.terms import is_addition, is_whole
 from rulesc.exact.thresholds import Compared, merged, with_edges
 from rulesc.exact.writer import as_tuple
 from rulesc.ir import effects, nodes
@@ -149,8 +150,7 @@ class _Statements(Loops):
 
     def _put_apply(self, node: Apply, target: Target) -> None:
         compute, rolls = shortcut(node), [part for part in node.parts if is_random(part)]
-        is_sum = is_operation(node, "add") and is_whole_sum(node)
-        if is_sum and len(rolls) > 1 and node.rebuilt(rolls).free < node.free:
+        if is_addition(node) and len(rolls) > 1 and node.rebuilt(rolls).free < node.free:
             # The dice add up alike, whatever is then added to them.
             self.put(node.rebuilt([node.rebuilt(rolls), *[part for part in node.parts if part not in rolls]]), target)
         elif compute is None or (isinstance(target, Pour) and _works_by_value(node)):

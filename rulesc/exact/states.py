@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from math import gcd, lcm
+from math import lcm
 from typing import Any
 
-from rulesc.exact.laws import Dist, Law, Lazy, as_dist
+from rulesc.exact.laws import Dist, Law, Lazy, as_dist, reduced
 from rulesc.exact.plans import step_of
-from rulesc.exact.tails import Move
+from rulesc.exact.tails import Move, opposite_of
 from rulesc.exact.tallies import Tally, Weights, built, over_one_total
 from rulesc.ir.nodes import Function
 from rulesc.values import Value
@@ -48,10 +48,8 @@ class State:
         tally: Tally = {1: {}}
         run.spend(step.steps + 30)
         step.body([run, tally, 1, *self.arguments])
-        weights, total = over_one_total(tally, run)
-        common = gcd(total, *weights.values())
-        self.weights = {each: weight // common for each, weight in weights.items()} if common > 1 else weights
-        self.total = total // common
+        law = reduced(Dist(*over_one_total(tally, run)))
+        self.weights, self.total = law.weights, law.total
 
     def moves(self, run: Any) -> Moves:
         if self._moves is None:
@@ -68,7 +66,7 @@ Moves = tuple[dict[int, Weights], int]
 def _negated(weights: Weights, run: Any) -> Weights:
     def opposite(each: Law) -> Law:
         if type(each) is not Dist:
-            return not each if type(each) is bool else each.opposite or each.make_opposite()
+            return opposite_of(each)
         if (key := (_negated, each)) not in run.memo:
             run.memo[key] = Dist(_negated(each.weights, run), each.total)
         return run.memo[key]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from rulesc.exact.terms import TUPLE, adds_once, is_whole_sum
+from rulesc.exact.terms import TUPLE, adds_once, is_addition
 from rulesc.ir.graph import mentioned
 from rulesc.ir.nodes import (
     Apply,
@@ -33,7 +33,8 @@ class Jump(Node):
         self.function, self.parts = function, parts
 
 
-def _opposite(value: Value) -> Value:
+def opposite_of(value: Value) -> Value:
+    """`not`, of a truth value or of a call that is not yet made."""
     return not value if type(value) is bool else value.opposite or value.make_opposite()
 
 
@@ -58,8 +59,8 @@ def with_jumps(node: Node, circle: frozenset[Function], is_by_rounds: bool) -> N
     if type(node) is Call and node.function in circle:
         return Apply(TUPLE, [Const(NEXT), *parts]) if is_by_rounds else Jump(node.function, parts)
     if any(recursing) and is_operation(node, "not"):
-        return Apply(Operation("opposite", _opposite), parts)
-    if any(recursing) and _is_addition(node):
+        return Apply(Operation("opposite", opposite_of), parts)
+    if any(recursing) and is_addition(node):
         call = parts.pop(recursing.index(True))
         return Apply(MOVE, [call, parts[0] if len(parts) == 1 else Apply(ADD_ALL, parts)])
     return node.rebuilt(parts) if any(recursing) else node
@@ -68,10 +69,6 @@ def with_jumps(node: Node, circle: frozenset[Function], is_by_rounds: bool) -> N
 def only_returns_calls(node: Node, circle: frozenset[Function]) -> bool:
     """Of a body that ends in its calls, whether nothing at all is done to their results."""
     return not any(type(each) is Apply and not circle.isdisjoint(mentioned([each])) for each in walk(node))
-
-
-def _is_addition(node: Node) -> bool:
-    return is_whole_sum(node) and is_operation(node, "add")
 
 
 def ends_in_calls(node: Node, circle: frozenset[Function]) -> bool:
@@ -83,7 +80,7 @@ def ends_in_calls(node: Node, circle: frozenset[Function]) -> bool:
     elif type(node) is Let:
         is_last = recursing in ([], [len(node.parts) - 1])
     else:
-        is_last = not recursing or (len(recursing) == 1 and (_is_addition(node) or is_operation(node, "not")))
+        is_last = not recursing or (len(recursing) == 1 and (is_addition(node) or is_operation(node, "not")))
     return is_last and all([ends_in_calls(node.parts[position], circle) for position in recursing])
 
 

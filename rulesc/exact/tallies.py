@@ -66,9 +66,6 @@ def built(weights: Weights, run: Run) -> Weights:
 
 
 def settled(run: Run, tally: Tally, has_later: bool) -> Law:
-    if len(tally) == 1:
-        ((total, weights),) = tally.items()
-    else:
-        weights, total = over_one_total(tally, run)
+    weights, total = over_one_total(tally, run)
     run.steps_left -= 10 + 4 * len(weights)
     return mix(built(weights, run) if has_later else weights, total, run)

@@ -10,6 +10,7 @@ from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Operation, Switch, V
 from rulesc.types import Type
 from rulesc.values import SKIPPED
 
+COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 SUBTRACT = OPERATORS["-"].signatures[0].operation
 IS_SOME = Operation("is some", bool)
 TUPLE = Operation("tuple", lambda *values: values)
@@ -19,6 +20,10 @@ NEGATE = OPERATORS["sign -"].signatures[0].operation
 
 def is_whole_sum(node: Node) -> bool:
     return type(node) is Apply and node.operation.name in ("add", "subtract") and not node.operation.cost
+
+
+def is_addition(node: Node) -> bool:
+    return is_whole_sum(node) and is_operation(node, "add")
 
 
 def is_whole(node: Node) -> bool:
@@ -38,7 +43,7 @@ def may_be_undecided(node: Node) -> bool:
 
 
 def is_truth(node: Node) -> bool:
-    return is_operation(node, "<", "<=", ">", ">=", "==", "!=", "not", "in range", "has", "any", "all")
+    return is_operation(node, *COMPARISONS, "not", "in range", "has", "any", "all")
 
 
 def adds_once(node: Node, local: Local) -> bool:
@@ -80,5 +85,6 @@ def may_skip(item: Node) -> bool:
     return type(item) is Const and item.value is SKIPPED
 
 
-def item_of(whole: Local, position: int) -> Node:
-    return Apply(Operation("item", itemgetter(position), detail=position), [Var(whole)])
+def item_of(whole: Local | Node, position: int) -> Node:
+    operand = Var(whole) if isinstance(whole, Local) else whole
+    return Apply(Operation("item", itemgetter(position), detail=position), [operand])

@@ -13,8 +13,6 @@ from rulesc.ir.dice import Die
 from rulesc.values import SKIPPED, Value
 
 Score = Callable[[Value], int] | None
-Arrangement = tuple[tuple[Dist, int], ...]
-"""So many dice of each of some kinds."""
 
 
 def _mapped(dist: Dist, function: Callable[[Value], Value] | None, run: Budget) -> Dist:

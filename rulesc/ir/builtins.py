@@ -146,12 +146,8 @@ def _on_whole(name: str, function: Callable[..., Value], on_short: Callable[[int
     return Operation(name, function, on_short is not operator.mul, _cost_of_numbers, on_short=on_short)
 
 
-def _cost_of_items(items: Value, _: Value = None) -> int:
-    return 1 + len(items) if type(items) is Pool else extent(items)
-
-
 def _on_items(name: str, function: Callable[..., Value], can_fail: bool = False) -> Operation:
-    return Operation(name, function, can_fail, _cost_of_items)
+    return Operation(name, function, can_fail, lambda items, *_: extent(items))
 
 
 def _arithmetic(name: str, function: Callable[..., Value], arity: int = 2) -> list[Signature]:
