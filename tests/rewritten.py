@@ -4,6 +4,7 @@ from programs import Program
 
 COMPARISONS = ["<", "<=", ">", ">=", "==", "!="]
 POOLS = ["2d3", "3d3", "3d2", "2d4", "(k)d3", "(k + 1)d2", "(d3 - 1)d3", "3d3kh2", "3d3dh1", "2d2!o", "2d3ro1"]
+POOLS += ["pool(3d3kh2, d2)", "pool(3d2dh1, 2d3dl1)", "pool(4d2dl1dh1, (k)d2)", "pool(d4, d3, d2)", "2d3!o>=2"]
 POOLS += ["pool(d2, d3)", "pool(2d2, d4)", "2d{0,0,2,-1}", "(if k > 1 then 2d3 else d4)"]
 RULES = """
 rule doubled(x: int) = x * 2
@@ -42,6 +43,10 @@ READINGS = [
     "count(all(a $is b for b in $other) for a in $x)",
     "count(any(b $is a for b in $other) for a in $x)",
     "(if largest_set($x) $is 2 then 1 else 0)",
+    "count(sum(lowest($x, i)) $is 3 for i in 0..4)",
+    "count($n + 2 $is sum(highest($x, i)) for i in 1..($n + 1))",
+    "sum(i for i in 1..3 if sum(lowest(highest($x, 2), i - k + 1)) $is $n)",
+    "count(sum(highest($x, i)) $is i + 1 for i in 1..3)",
 ]
 OPPOSED = [
     "count(nth(p, i) $is nth(q, i) for i in 1..$n)",

@@ -259,7 +259,7 @@ def test_shapes_that_the_engine_rewrites(folder, question):
 @pytest.mark.parametrize("shape", SHAPES, ids=lambda shape: shape.__name__)
 def test_generated_shapes(folder, monkeypatch, shape, is_as_if_large):
     if is_as_if_large:
-        monkeypatch.setattr("rulesc.exact.pools.are_few", lambda *_: False)
+        monkeypatch.setattr("rulesc.exact.arranged.are_few", lambda *_: False)
         monkeypatch.setattr("rulesc.exact.simplify._FEW_HANDS", 0)
         monkeypatch.setattr("rulesc.exact.vectors._PAIRS_A_GROUP", 0)
         monkeypatch.setattr("rulesc.exact.writer._MOST_NAMES", 25)

@@ -4,21 +4,23 @@ import operator
 from collections import Counter
 from fractions import Fraction
 from functools import reduce
-from itertools import combinations_with_replacement, product
-from math import factorial, perm, prod
+from itertools import combinations, combinations_with_replacement, product
+from math import comb, factorial, perm, prod
 
 import pytest
-from hypothesis import HealthCheck, assume, given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import rulesc
 from rulesc.exact import patterns, polynomials, sums
 from rulesc.exact.budget import Budget
-from rulesc.exact.fold import OVER_FACES, View, fold
+from rulesc.exact.fold import fold
 from rulesc.exact.hands import by_hands
 from rulesc.exact.keeping import best_of_ordinary, kept_total
 from rulesc.exact.laws import Dist
 from rulesc.exact.linear import solve
+from rulesc.exact.supply import Kept
+from rulesc.exact.views import OVER_FACES, View
 
 SEEDED = settings(
     derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -104,9 +106,7 @@ def test_a_random_number_of_dice(numbers, die):
         if number in numbers.weights:
             expected.update({value: chance * chances(numbers)[number] for value, chance in total.items()})
         total = joined(operator.add, total, chances(die))
-    found = sums.compound(numbers, die, budget())
-    assume(found)
-    assert chances(found) == expected
+    assert chances(sums.compound(numbers, die, budget())) == expected
 
 
 @pytest.mark.parametrize("largest", [255, 2**16 - 1, 10**9])
@@ -276,6 +276,24 @@ def test_the_fold(groups, rng):
         assert chances(by_hands(*groups[0], views, budget())) == expected
 
 
+@settings(SEEDED, max_examples=150)
+@given(
+    st.lists(st.tuples(st.integers(1, 4), st.integers(1, 4)), min_size=1, max_size=3), st.randoms(use_true_random=True)
+)
+def test_the_fold_of_nested_and_kept_dice(kinds, rng):
+    groups, pools = [], {(): 1}
+    for sides, rolled in kinds:
+        die = dist_of(dict.fromkeys(range(1, sides + 1), 1))
+        start, end = sorted(rng.sample(range(rolled + 1), 2)) if rng.random() < 0.5 else (0, rolled)
+        groups.append((die if end - start == rolled else Kept(die, rolled, start), end - start))
+        own = read_each(every_pool([(die, rolled)]), operator.itemgetter(slice(start, end)))
+        pools = joined(lambda a, b: tuple(sorted(a + b, reverse=True)), pools, own)
+    size = sum(number for _, number in groups)
+    views = [View(kind, *sorted(rng.choices(range(size + 1), k=2)), None) for kind in ("sum", "items")]
+    expected = read_each(pools, lambda p: (sum(p[views[0].start : views[0].end]), p[views[1].start : views[1].end]))
+    assert chances(fold(groups, views, budget())) == expected
+
+
 @SEEDED
 @given(st.integers(1, 7), st.randoms(use_true_random=True))
 def test_linear_equations(size, rng):
@@ -342,6 +360,11 @@ def test_a_ceiling_near_the_cut_of_a_compounding_die(ceiling):
 
 # The ways to split eight dice into so many groups.
 STIRLING_8 = list(enumerate([1, 127, 966, 1701, 1050, 266, 28, 1], start=1))
+TENTH_IS_FIRST_TWO = comb(20, 9) * (5**11 - 4**11)
+TEN_LOWEST_ARE_ONES = sum(comb(20, ones) * 5 ** (20 - ones) for ones in range(10, 21))
+ABOVE_ONE = [5] * 15 + [7] * 15 + [11] * 10
+AT_MOST_TWO_ABOVE_ONE = 1 + sum(ABOVE_ONE) + sum(map(prod, combinations(ABOVE_ONE, 2)))
+MIXED_ROLLS = 6**15 * 8**15 * 12**10
 LARGE = """
 rule blast(n: int) = {damage: (n)d10, hit: d20 >= 10}
 rule per_die(n: int) = sum(if die >= 4 then d6 else 0 for die in (n)d6)
@@ -450,6 +473,18 @@ rule wild(sides: int) {
   let luck = d(sides)
   if trait == 1 and luck == 1 then -1 else max(trait, luck)
 }
+rule glitch(n: int) {
+  let thrown = (n)d6!
+  [count(thrown, 5..), count(thrown, 1), size(thrown)]
+}
+rule pierced(n: int) {
+  let thrown = (n)d6!p
+  [count(thrown, 5..), count(thrown, 1), size(thrown)]
+}
+rule loaded(n: int, room: int) {
+  let crates = (n)d8
+  [count(sum(lowest(crates, k)) <= room for k in 1..n), count(crates, 8)]
+}
 rule botches(n: int) {
   let thrown = (n)d10!
   count(thrown, 8..) == 0 and count(thrown, 1) > 0
@@ -491,6 +526,17 @@ rule botches(n: int) {
         ("wild(3000)", 7, Fraction(13, 3000**2)),
         ("count((count(100d6, 3..))d6, 4..)", 1, 100 * Fraction(1, 3) * Fraction(2, 3) ** 99),
         ("scores()", True, Fraction(7, 16) ** 12),
+        ("glitch(30)", [1, 29, 30], Fraction(30, 6**30)),
+        ("pierced(10)", [1, 10, 11], Fraction(10, 6**11)),
+        ("loaded(20, 27)", [20, 1], Fraction(20, 8**20)),
+        ("let p = 40d8; count(sum(lowest(p, k)) <= 40 for k in 1..40)", 40, Fraction(1, 8**40)),
+        ("sum(highest(pool(12d10dl3, 3d10), 5))", 6, Fraction(15, 10**15)),
+        (
+            "sum(highest(pool(20d10kh10, 20d6kl10), 15))",
+            16,
+            Fraction(20 * TEN_LOWEST_ARE_ONES + TENTH_IS_FIRST_TWO, 60**20),
+        ),
+        ("sum(lowest(highest(pool(15d6, 15d8, 10d12), 38), 36))", 36, Fraction(AT_MOST_TWO_ABOVE_ONE, MIXED_ROLLS)),
         ("botches(40)", True, Fraction(7**40 - 6**40, 10**40)),
     ],
 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from rulesc.exact.identities import folded, fused, over_each_pool
 from rulesc.exact.inlining import Inliner
 from rulesc.exact.opposed import Opposed, with_opposed
-from rulesc.exact.readings import selection_of, tally
+from rulesc.exact.readings import passage, selection_of, tally
 from rulesc.exact.sinking import sink
 from rulesc.exact.stages import Bindings
 from rulesc.exact.terms import is_plain_list
@@ -68,7 +68,8 @@ class Exposer(Inliner):
             return self._let(Let([(whole, field.parts[0])], node.rebuilt([field.rebuilt([Var(whole)])])), pools)
         if type(node) is Each and type(source := node.parts[0]) is Const and node.parts[1].free & pools:
             body = node.parts[1]
-            if len(source.value) <= _MOST_UNROLLED and self.may_copy(body, len(source.value)):
+            is_passage = any(passage(each, Local(), frozenset(node.locals)) for each in walk(body))
+            if len(source.value) <= _MOST_UNROLLED and not is_passage and self.may_copy(body, len(source.value)):
                 items = [
                     self.expose(folded(substitute(body, {node.locals[0]: Const(item)})), pools) for item in source.value
                 ]

@@ -6,14 +6,16 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations_with_replacement, repeat
 from math import comb
 from operator import itemgetter
+from typing import Any
 
 from rulesc.exact.budget import Budget
-from rulesc.exact.fold import OVER_FACES, View
 from rulesc.exact.laws import OUTCOME_STEPS, Dist, weight_steps
+from rulesc.exact.views import OVER_FACES, View
 from rulesc.ir.builtins import largest_set, longest_run
 from rulesc.values import Pool, Value
 
 OF_HAND = {"set": largest_set, "run": longest_run, "items": Pool}
+_MOST_KEPT = 1_000
 
 
 def are_few(sides: int, size: int, views: Sequence[View]) -> bool:
@@ -21,22 +23,35 @@ def are_few(sides: int, size: int, views: Sequence[View]) -> bool:
     if any([view.kind == "items" and view.end - view.start == size for view in views]):
         return size < 100
     shaped = sum([view.kind != "sum" for view in views])
-    folding = 30 + sides * (4 + size * size * (0.2 + 0.4 * shaped * shaped))
+    folding = 80 + sides * (6 + size * size * (0.3 + 0.2 * shaped * shaped))
     return size < 10 and comb(sides + size - 1, size) * (0.5 + 0.1 * len(views) + 0.7 * shaped) < folding
 
 
 def by_hands(die: Dist, size: int, views: Sequence[View], run: Budget) -> Dist:
     """The joint distribution of the views, as tuples."""
-    faces, total = sorted(die.weights, reverse=True), die.total**size
-    steps = OUTCOME_STEPS + weight_steps(total) + sum([2 + size // 2 + len(view.faces) for view in views])
-    run.spend(comb(len(faces) + size - 1, size) * steps)
-    hands = list(combinations_with_replacement(faces, size))
-    columns = [_column(view, faces, hands) for view in views]
+    total, count = die.total**size, comb(len(die.weights) + size - 1, size)
+    run.spend(count * (OUTCOME_STEPS + weight_steps(total) + sum([2 + size // 2 + len(view.faces) for view in views])))
+    # A pool is often read again with other scores, such as for each number that it has to beat.
+    known: Any = run.memo.get((by_hands, die, size))
+    if known is None:
+        faces = sorted(die.weights, reverse=True)
+        known = (
+            faces,
+            list(combinations_with_replacement(faces, size)),
+            _ways([die.weights[f] for f in faces], size),
+            {},
+        )
+        if count < _MOST_KEPT:
+            run.memo[by_hands, die, size] = known
+    faces, hands, ways, unscored = known
+    columns = []
+    for view in views:
+        if not view.score and view not in unscored:
+            unscored[view] = list(_column(view, faces, hands))
+        columns.append(_column(view, faces, hands) if view.score else unscored[view])
     outcomes: dict[Value, int] = {}
     get = outcomes.get
-    for outcome, weight in zip(
-        zip(*columns, strict=True), _ways([die.weights[face] for face in faces], size), strict=True
-    ):
+    for outcome, weight in zip(zip(*columns, strict=True), ways, strict=True):
         outcomes[outcome] = get(outcome, 0) + weight
     return Dist(outcomes, total)
 

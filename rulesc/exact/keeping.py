@@ -9,7 +9,7 @@ from operator import add, mul, sub
 
 from rulesc.exact.budget import Budget
 from rulesc.exact.laws import Dist
-from rulesc.exact.polynomials import product_steps, runs_of, times_runs, unpacked
+from rulesc.exact.polynomials import product_steps, runs_of, times_runs, unpacked, width_for
 from rulesc.exact.sums import from_coefficients
 
 # Above this many bits, multiplying packed polynomials is slower than the general fold.
@@ -115,7 +115,7 @@ def _of_mixed_dice(dice: Sequence[tuple[list[int], int]], kept: int, total: int,
 
     Polynomials are packed into integers, a few bytes a coefficient.
     """
-    sides, width = len(dice[0][0]), total.bit_length() // 8 + 1
+    sides, width = len(dice[0][0]), width_for(total)
     size, bits = kept * (sides - 1) + 1, 8 * width
     run.spend(sides * len(dice) * kept * kept * (3 + product_steps(bits * size // 2, bits * sides)))
     highs = [sum([weight << bits * face for face, weight in enumerate(weights)]) for weights, _ in dice]

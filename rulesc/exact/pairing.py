@@ -8,10 +8,11 @@ from math import comb
 from typing import Any, NamedTuple
 
 from rulesc.exact.budget import Budget
-from rulesc.exact.fold import OVER_FACES, splits_of_like_dice
 from rulesc.exact.laws import Dist, Law, weight_steps
 from rulesc.exact.pools import Bag
+from rulesc.exact.supply import splits_of_like_dice
 from rulesc.exact.vectors import gathered
+from rulesc.exact.views import OVER_FACES
 from rulesc.values import Value
 
 Score = Callable[[Value], Value]

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from itertools import accumulate, groupby, repeat, starmap
+from collections.abc import Iterable
+from functools import reduce
+from itertools import accumulate, compress, groupby, repeat, starmap
 from operator import add, itemgetter, mul, sub
-from struct import iter_unpack
+from struct import iter_unpack, pack, unpack
 
 from rulesc.roller.run import Run
 
 Runs = list[tuple[int, int, int]]
 """Stretches of equal coefficients, as (start, length, coefficient)."""
 
+_WORDS = {2: "H", 4: "I", 8: "Q"}
 _DIGIT_BITS = 30
 _KARATSUBA_DIGITS = 70
 
@@ -52,14 +55,51 @@ def times_runs(poly: list[int], runs: Runs, run: Run) -> list[int]:
     return result
 
 
+def width_for(largest: int, exponent: int = 1, factor: int = 1) -> int:
+    """The bytes that hold `largest ** exponent * factor`. The sizes that `struct` reads whole are preferred."""
+    is_short = largest.bit_length() * exponent < 10_000
+    bits = (
+        (largest**exponent * factor).bit_length() if is_short else largest.bit_length() * exponent + factor.bit_length()
+    )
+    width = (bits + 7) // 8
+    return width if width > 8 else 8 if width > 4 else 4 if width > 2 else 2
+
+
 def packed(poly: list[int], width: int) -> int:
     """The polynomial at x = 256^width. One product of two such integers is then the product of the polynomials."""
+    if width in _WORDS:
+        return int.from_bytes(pack(f"<{len(poly)}{_WORDS[width]}", *poly), "little")
     return int.from_bytes(b"".join(map(int.to_bytes, reversed(poly), repeat(width))))
 
 
 def unpacked(number: int, width: int, size: int) -> list[int]:
+    if width in _WORDS:
+        return list(unpack(f"<{size}{_WORDS[width]}", number.to_bytes(width * size, "little")))
     pieces = iter_unpack(f"{width}s", number.to_bytes(width * size))
     return list(starmap(int.from_bytes, pieces))[::-1]
+
+
+def shifts_of(terms: Iterable[tuple[int, int]], width: int) -> dict[int, list[int]]:
+    """A polynomial of few terms, given as (exponent, coefficient), ready for `times_shifts`."""
+    shifts: dict[int, list[int]] = {}
+    for exponent, coefficient in terms:
+        shifts.setdefault(coefficient, []).append(8 * width * exponent)
+    return shifts
+
+
+def times_shifts(number: int, shifts: dict[int, list[int]]) -> int:
+    """A packed polynomial times one of few terms, as a sum of shifted copies."""
+    result = 0
+    for coefficient, same in shifts.items():
+        scaled = number if coefficient == 1 else number * coefficient
+        for shift in same:
+            result += scaled << shift
+    return result
+
+
+def shift_steps(terms: int, size: int, width: int, coefficient_bits: int) -> int:
+    """The cost of `times_shifts`, for a result of that size."""
+    return terms * (2 + size * width * (3 + coefficient_bits // _DIGIT_BITS) // 400)
 
 
 def multiply(left: list[int], right: list[int], run: Run) -> list[int]:
@@ -67,13 +107,17 @@ def multiply(left: list[int], right: list[int], run: Run) -> list[int]:
     if left_runs * len(right) < right_runs * len(left):
         left, right, right_runs = right, left, left_runs
     left_bits, right_bits = max(left).bit_length(), max(right).bit_length()
-    width = (left_bits + right_bits + len(right).bit_length()) // 8 + 1
+    width = width_for(min(max(left) * sum(right), sum(left) * max(right)))
     size = len(left) + len(right) - 1
-    packed_steps = product_steps(8 * width * len(left), 8 * width * len(right)) + 2 * size
+    whole = product_steps(8 * width * len(left), 8 * width * len(right))
+    shifting = shift_steps(len(right) - right.count(0), size, width, right_bits)
+    packed_steps = min(whole, shifting) + size * (1 if width in _WORDS else 2)
     if right_runs * (20 + len(left) * product_steps(left_bits, right_bits)) <= packed_steps:
         return times_runs(left, runs_of(right), run)
     run.spend(packed_steps + 3 * size)
-    return unpacked(packed(left, width) * packed(right, width), width, size)
+    if whole < shifting:
+        return unpacked(packed(left, width) * packed(right, width), width, size)
+    return unpacked(times_shifts(packed(left, width), shifts_of(compress(enumerate(right), right), width)), width, size)
 
 
 def binomial(miss: int, hit: int, count: int, run: Run) -> list[int]:
@@ -107,14 +151,17 @@ def power(terms: list[tuple[int, int]], count: int, enough: int | None, run: Run
     It stops early once the coefficients add up to `enough`. A short result is one power of a packed integer instead.
     """
     (_, first), *rest = terms
-    degree, bits = terms[-1][0], sum([coefficient for _, coefficient in terms]).bit_length()
+    degree, whole = terms[-1][0], sum([coefficient for _, coefficient in terms])
+    bits = whole.bit_length()
     steps = (len(terms) + 1) * (1 + product_steps(bits * count, bits)) + bits * count // 128
-    width = bits * count // 8 + 1
-    half = 4 * width * degree * count
-    if enough is None and (packed_steps := product_steps(half, half) + 2 * degree * count) < steps * degree * count:
-        run.spend(packed_steps + 4 * degree * count)
-        poly = sum([coefficient << 8 * width * exponent for exponent, coefficient in terms])
-        return unpacked(poly**count, width, degree * count + 1)
+    width, size = width_for(whole, count), degree * count + 1
+    squaring = product_steps(4 * width * size, 4 * width * size) * 3 // 2
+    shifting = count * shift_steps(len(terms), size // 2, width, bits)
+    if enough is None and (packed_steps := min(squaring, shifting) + size) < steps * size:
+        run.spend(packed_steps + 5 * size)
+        shifts = shifts_of(terms, width)
+        result = times_shifts(1, shifts) ** count if squaring < shifting else reduce(times_shifts, [shifts] * count, 1)
+        return unpacked(result, width, size)
     run.spend(steps * (degree * count if enough is None else count))
     weighted = [(-exponent, (count + 1) * exponent * coefficient, coefficient) for exponent, coefficient in rest]
     reached = first**count

@@ -7,20 +7,20 @@ from itertools import chain
 from typing import NamedTuple
 
 from rulesc.diagnostics import RulesError, error
-from rulesc.exact import patterns
+from rulesc.exact.arranged import all_views, one_view
 from rulesc.exact.budget import Budget
-from rulesc.exact.fold import OVER_FACES, View, fold
-from rulesc.exact.hands import OF_HAND, are_few, by_hands
-from rulesc.exact.keeping import best_of_ordinary, kept_total
+from rulesc.exact.hands import OF_HAND
+from rulesc.exact.keeping import best_of_ordinary
 from rulesc.exact.laws import Dist, Law, Lazy, Mixture, Uncertain, as_dist, bind, combine, listed
+from rulesc.exact.passage import PASSAGES, answers
 from rulesc.exact.polynomials import uniform_power
-from rulesc.exact.sums import ZERO, are_whole, compound, convolve, extreme, from_coefficients, repeated
-from rulesc.exact.units import Score, Single, Unit, unit_of
+from rulesc.exact.sums import ZERO, are_whole, compound, convolve, from_coefficients
+from rulesc.exact.supply import Groups, Kept
+from rulesc.exact.units import Score, Single, Unit, mapped, unit_of
 from rulesc.exact.vectors import Digits, from_columns
+from rulesc.exact.views import OVER_FACES, View
 from rulesc.ir.dice import Selections, Throw, window
 from rulesc.values import SKIPPED, Value
-
-_COUNTED = {"set": patterns.largest_set, "run": patterns.longest_run}
 
 
 class Failed(NamedTuple):
@@ -58,6 +58,8 @@ class Reading(NamedTuple):
             items = sorted(items, reverse=True)[start:end]
         if self.kind in OVER_FACES and self.score:
             return OVER_FACES[self.kind]([self.score((face, items.count(face))) for face in self.faces or {0, *items}])
+        if self.kind in PASSAGES.values() and self.score:
+            return answers(self.kind, self.score, items)
         if self.kind != "sum":
             return OF_HAND[self.kind](items)
         try:
@@ -66,6 +68,13 @@ class Reading(NamedTuple):
             if fault.code == "limit":
                 raise
             return Failed(fault)
+
+    def without(self, blank: int) -> Reading:
+        """The same sum, with nothing added for one face."""
+        score = self.score or int
+        if self.picks_one or not (blank or self.score):
+            return self
+        return self._replace(score=lambda face: 0 if face == blank else score(face))
 
 
 TOTAL = Reading()
@@ -108,6 +117,8 @@ class Bag(Lazy):
             )
         if dice := self._dice():
             return self._read_arranged(dice, readings, run)
+        if found := self._read_with_blanks(readings, run):
+            return found
         kinds = [unit.arrangements(number, run) for unit, number in self.units]
         return combine(kinds, lambda *parts: self._read_arranged(tuple(chain(*parts)), readings, run), run)
 
@@ -115,7 +126,7 @@ class Bag(Lazy):
         so_far = ZERO
         for unit, number in self.units:
             if number:
-                so_far = convolve(so_far, repeated(unit.scored(score, number, run), number, run), run)
+                so_far = convolve(so_far, unit.summed(score, number, run), run)
         return so_far
 
     def _sums(self, scores: Sequence[Score], run: Budget) -> Law:
@@ -128,53 +139,59 @@ class Bag(Lazy):
         packed = self._sum(lambda face: sum([(score(face) if score else face) * place for score, place in placed]), run)
         return from_columns(digits.columns(packed.weights, run), packed)
 
-    def _read_arranged(self, arrangement: Sequence[tuple[Dist, int]], readings: Sequence[Reading], run: Budget) -> Law:
+    def _read_with_blanks(self, readings: Sequence[Reading], run: Budget) -> Dist | None:
+        """Where all is ranked from one end, a die that a filter leaves out can stay, as a blank at the other end."""
+        ends = {mode[1] for each in readings for mode, _ in self.selections + each.selections}
+        dice = [(unit.dist, number) for unit, number in self.units if type(unit) is Single]
+        if len(ends) != 1 or len(dice) < len(self.units) or any([each.kind != "sum" for each in readings]):
+            return None
+        faces = [face for die, _ in dice for face in die.weights if face is not SKIPPED]
+        blank = min(1, 1, *faces) - 1 if "h" in ends else max(-1, -1, *faces) + 1
+        filled = [(mapped(die, lambda face: blank if face is SKIPPED else face, run), number) for die, number in dice]
+        law = as_dist(self._read_arranged(filled, [each.without(blank) for each in readings], run), run)
+        return _failing(law, [each.picks_one for each in readings], blank, run)
+
+    def _read_arranged(self, arrangement: Groups, readings: Sequence[Reading], run: Budget) -> Law:
         groups = [group for group in arrangement if group[1]]
         size = sum([number for _, number in groups])
-        views = [
-            View(
-                each.kind,
-                *window(size, self.selections + each.selections),
-                each.score,
-                each.cap,
-                each.faces_among(groups),
-            )
-            for each in readings
-        ]
-        missing = [each.picks_one and view.start == view.end for each, view in zip(readings, views, strict=True)]
-        if len(views) > 1:
-            joint = _joint(groups, views, run)
-            return (
-                bind(
-                    joint,
-                    lambda values: tuple(
-                        [TOO_FEW if gone else each for each, gone in zip(values, missing, strict=True)]
-                    ),
-                    run,
-                )
-                if any(missing)
-                else joint
-            )
-        kind, start, end, score, *_ = views[0]
-        if missing[0]:
-            return TOO_FEW
-        if kind == "sum" and end - start == size:
-            return Bag([(Single(dist), number) for dist, number in groups])._sum(score, run)
-        if kind == "sum" and not score and start < end and (start == 0 or end == size):
-            if end - start == 1:
-                return extreme(groups, start == 0, run)
-            if kept := kept_total(groups, end - start, start == 0, run):
-                return kept
-        if kind in _COUNTED and end - start == size and len(groups) == 1 and patterns.is_fair(groups[0][0]):
-            return _COUNTED[kind](len(groups[0][0].weights), size, run)
-        joint = _joint(groups, views, run)
-        return Dist({value: weight for (value,), weight in joint.weights.items()}, joint.total)
+        views, missing = [], []
+        for each in readings:
+            if each.kind in PASSAGES.values() and any([min(die.weights, default=0) < 0 for die, _ in groups]):
+                return bind(self._read_arranged(groups, [Reading("items")], run), _plainly(readings), run)
+            start, end = window(size, self.selections + each.selections)
+            views.append(View(each.kind, start, end, each.score, each.cap, each.faces_among(groups)))
+            missing.append(each.picks_one and start == end)
+        law = one_view(groups, views[0], run) if len(views) == 1 else all_views(groups, views, run)
+        return _failing(law, missing, 0, run)
 
 
-def _joint(groups: Sequence[tuple[Dist, int]], views: Sequence[View], run: Budget) -> Dist:
-    if len(groups) == 1 and groups[0][0].weights and are_few(len(groups[0][0].weights), groups[0][1], views):
-        return by_hands(*groups[0], views, run)
-    return fold(groups, views, run)
+def _failing(law: Dist, picks: Sequence[bool], nothing: int, run: Budget) -> Dist:
+    """Marks the fault wherever a reading that picks one die has found `nothing`."""
+    if not any(picks):
+        return law
+    if len(picks) == 1:
+        return mapped(law, lambda value: TOO_FEW if value == nothing else value, run)
+    return mapped(
+        law, lambda values: tuple([TOO_FEW if picks[n] and v == nothing else v for n, v in enumerate(values)]), run
+    )
+
+
+def _plainly(readings: Sequence[Reading]) -> Callable[[Value], Value]:
+    return readings[0].of if len(readings) == 1 else lambda items: tuple([each.of(items) for each in readings])
+
+
+class _KeptDice(Unit):
+    """The dice that are kept of some like dice, as one part of a larger pool."""
+
+    def __init__(self, bag: Bag, die: Dist, rolled: int) -> None:
+        start, end = window(rolled, bag.selections)
+        self.bag, self.group = bag, (Kept(die, rolled, start), end - start)
+
+    def scored(self, score: Score, number: int, run: Budget) -> Dist:
+        return as_dist(self.bag.read([Reading(score=score)], run), run)
+
+    def arrangements(self, number: int, run: Budget) -> Dist:
+        return Dist({(self.group,) * number: 1}, 1)
 
 
 class Series(Lazy):
@@ -259,8 +276,7 @@ def read(law: Law, readings: Sequence[Reading], run: Budget) -> Law:
             # A score fails for some face. Whether the rules ever meet that face is settled roll by roll.
             if fault.code == "limit":
                 raise
-    plainly = readings[0].of if len(readings) == 1 else lambda items: tuple([each.of(items) for each in readings])
-    return combine([law], plainly, run)
+    return combine([law], _plainly(readings), run)
 
 
 def _of_any_number(law: Mixture, readings: Sequence[Reading], run: Budget) -> Dist | None:
@@ -302,10 +318,10 @@ def as_pool(law: Law, plainly: Callable[[Value], Value], run: Budget) -> Law:
 def join(laws: Sequence[Law], plainly: Callable[..., Value], run: Budget) -> Law:
     """Several pools as one."""
     units: dict[Dist, int] = {}
-    exploding: list[tuple[Unit, int]] = []
+    others: list[tuple[Unit, int]] = []
     for position, law in enumerate(laws):
-        if type(law) is Bag and law.selections and _keeps_one(law):
-            law = Bag([(Single(as_dist(law.total(run), run)), 1)])
+        if type(law) is Bag and law.selections:
+            law = _as_part(law, run)
         if isinstance(law, Uncertain) and (type(law) is not Bag or law.selections):
             return _join_each(laws, position, plainly, run)
         for unit, number in (
@@ -314,10 +330,10 @@ def join(laws: Sequence[Law], plainly: Callable[..., Value], run: Budget) -> Law
             if type(unit) is Single:
                 units[unit.dist] = units.get(unit.dist, 0) + number
             else:
-                exploding.append((unit, number))
+                others.append((unit, number))
     if not any([type(law) is Bag for law in laws]):
         return plainly(*laws)
-    return Bag([*[(Single(dist), number) for dist, number in units.items()], *exploding])
+    return Bag([*[(Single(dist), number) for dist, number in units.items()], *others])
 
 
 def _join_each(laws: Sequence[Law], position: int, plainly: Callable[..., Value], run: Budget) -> Law:
@@ -327,13 +343,14 @@ def _join_each(laws: Sequence[Law], position: int, plainly: Callable[..., Value]
     return bind(Dist(choices.weights, choices.total), lambda part: join([*before, part, *after], plainly, run), run)
 
 
-def _keeps_one(bag: Bag) -> bool:
+def _as_part(bag: Bag, run: Budget) -> Bag:
+    """A pool with kept dice as one with no selection of its own, where that can be done."""
     start, end = window(sum([number for _, number in bag.units]), bag.selections)
-    return (
-        end - start == 1
-        and bag.selections[-1] in (("kh", 1), ("kl", 1))
-        and all(_is_always_there(unit) for unit, _ in bag.units)
-    )
+    is_one = end - start == 1 and bag.selections[-1] in (("kh", 1), ("kl", 1))
+    if is_one and all(_is_always_there(unit) for unit, _ in bag.units):
+        return Bag([(Single(as_dist(bag.total(run), run)), 1)])
+    dice = Bag(bag.units).plain_dice()
+    return Bag([(_KeptDice(bag, *dice[0]), 1)]) if dice and len(dice) == 1 and start < end else bag
 
 
 def _is_always_there(unit: Unit) -> bool:

@@ -7,10 +7,12 @@ from operator import mul
 from typing import NamedTuple
 
 from rulesc.diagnostics import RulesError
+from rulesc.exact.passage import PASSAGES
 from rulesc.exact.pools import Failed
-from rulesc.exact.terms import COMPARISONS, IS_SOME, SUBTRACT, is_whole, item_of, may_skip
+from rulesc.exact.terms import COMPARISONS, IS_SOME, SUBTRACT, is_whole, item_of, may_be_undecided, may_skip
 from rulesc.ir import operations
 from rulesc.ir.builtins import OPERATORS
+from rulesc.ir.dice import checked
 from rulesc.ir.graph import can_fail, is_random, sees_modifiers
 from rulesc.ir.nodes import (
     Apply,
@@ -134,6 +136,8 @@ class Match(NamedTuple):
     source: Node
     spec: Spec
     finish: Operation | None = None
+    operands: Sequence[Node] = ()
+    """What `finish` takes after the reading."""
 
 
 _IS_NONE = Operation("is zero", lambda count: count == 0)
@@ -184,14 +188,14 @@ def _difference(node: Node, face: Local) -> Match | None:
     if type(node) is not Apply or node.operation.name not in ("add", "subtract") or node.operation.cost:
         return None
     terms = [each for part in node.parts if (each := _difference(part, face) or recognise(part, face))]
-    if len(terms) < len(node.parts) or not all(type(source) is Var for source, _, _ in terms):
+    if len(terms) < len(node.parts) or not all(type(each.source) is Var for each in terms):
         return None
     is_plain = all(
-        spec.kind == "sum" and not spec.modes and not spec.can_fail and not finish for _, spec, finish in terms
+        spec.kind == "sum" and not spec.modes and not spec.can_fail and not finish for _, spec, finish, _ in terms
     )
-    if not is_plain or len({source.free for source, _, _ in terms}) > 1:
+    if not is_plain or len({each.source.free for each in terms}) > 1:
         return None
-    return Match(terms[0].source, Spec("sum", score=node.rebuilt([spec.score or Var(face) for _, spec, _ in terms])))
+    return Match(terms[0].source, Spec("sum", score=node.rebuilt([each.spec.score or Var(face) for each in terms])))
 
 
 def _threshold(node: Node, face: Local) -> Match | None:
@@ -203,6 +207,30 @@ def _threshold(node: Node, face: Local) -> Match | None:
         return None
     cap = max(1, number + (node.operation.name not in (">=", "<")))
     return Match(match.source, match.spec._replace(cap=cap), Operation("threshold", lambda size: test(size, number)))
+
+
+def passage(node: Node, face: Local, varying: frozenset[Local]) -> Match | None:
+    """The total of a varying number of the best or worst dice, compared with a fixed number."""
+    if not is_operation(node, "<", "<=", ">", ">=") or may_be_undecided(node):
+        return None
+    for step in (1, -1):
+        own, edge = node.parts[::step]
+        match = recognise(own, face) if is_operation(own, "sum", "total") else None
+        if not match or match.spec.score or is_random(edge) or can_fail(edge) or not edge.free.isdisjoint(varying):
+            continue
+        *modes, mode = match.spec.modes or ("",)
+        if mode in PASSAGES and not (count := match.spec.counts[-1]).free.isdisjoint(varying):
+            spec = Spec(PASSAGES[mode], tuple(modes), match.spec.counts[:-1], node.rebuilt([Var(face), edge][::step]))
+            return Match(match.source, spec, _ANSWER_FOR, [count])
+    return None
+
+
+def _answer_for(answers: Sequence[int], count: int) -> bool:
+    checked((("", count),))
+    return bool(answers[min(count, len(answers) - 1)])
+
+
+_ANSWER_FOR = Operation("answer for", _answer_for, True)
 
 
 def face_loop(node: Node) -> Each | None:
@@ -288,7 +316,7 @@ def use(readings: Node, match: Match, at: Node, position: int | None = None) -> 
         readings = item_of(readings, position)
     if match.spec.can_fail:
         readings = Apply(Operation("sound", _sound, True, detail=Failed), [readings], at.span)
-    return Apply(match.finish, [readings], at.span) if match.finish else readings
+    return Apply(match.finish, [readings, *match.operands], at.span) if match.finish else readings
 
 
 def key_of(spec: Spec) -> Value:
@@ -320,13 +348,14 @@ def read_once(local: Local, value: Node, body: Node) -> tuple[Local, Read, Node]
         if local not in node.free:
             return node
         ways = (way(node, face) for way in (tally, _difference, _threshold, recognise))
-        match = next(filter(None, ways), None) or Match(*_view(node, face))
+        match = next(filter(None, ways), None) or passage(node, face, inner) or Match(*_view(node, face))
         is_readable = match.spec.kind != "items" or (local.type == POOL and match.spec.score is None)
         if type(match.source) is Var and match.source.local is local and (is_readable or match.source is node):
             is_known = all(
                 not (each.free & inner) and not (is_under and sees_modifiers(each)) for each in match.spec.nodes
             )
             if is_known:
+                match = match._replace(operands=[rewrite(each, inner, is_under) for each in match.operands])
                 return use(Var(taken), match, node, position_of(match.spec))
         inner, is_under = inner.union(node.locals), is_under or type(node) is Under
         return node.rebuilt([rewrite(part, inner, is_under) for part in node.parts])

@@ -11,7 +11,7 @@ from math import comb, gcd, lcm
 
 from rulesc.exact import polynomials
 from rulesc.exact.budget import Budget
-from rulesc.exact.laws import MANY_OUTCOMES, NEVER, OUTCOME_STEPS, Dist, Law, as_dist, reduced, weight_steps
+from rulesc.exact.laws import MANY_OUTCOMES, NEVER, OUTCOME_STEPS, Dist, Law, as_dist, bind, reduced, weight_steps
 from rulesc.values import Value
 
 _FEW_PAIRS = 250
@@ -22,8 +22,8 @@ def are_whole(dist: Dist) -> bool:
     return dist.is_ordered or set(map(type, dist.weights)) == {int}
 
 
-def is_dense(dist: Dist) -> bool:
-    return are_whole(dist) and max(dist.weights) - min(dist.weights) < 4 * len(dist.weights)
+def span(dist: Dist) -> int:
+    return int(max(dist.weights) - min(dist.weights) + 1)
 
 
 def coefficients(dist: Dist) -> tuple[int, list[int]]:
@@ -37,10 +37,10 @@ def from_coefficients(low: int, weights: list[int], total: int, stride: int = 1)
 
 
 def convolve(left: Dist, right: Dist, run: Budget) -> Dist:
-    if left is ZERO:
-        return right
+    if left is ZERO or right is ZERO:
+        return right if left is ZERO else left
     pairs, total = len(left.weights) * len(right.weights), left.total * right.total
-    if pairs > _FEW_PAIRS and is_dense(left) and is_dense(right):
+    if pairs > _FEW_PAIRS and are_whole(left) and are_whole(right) and 3 * (span(left) + span(right)) < pairs:
         (left_low, first), (right_low, second) = coefficients(left), coefficients(right)
         return from_coefficients(left_low + right_low, polynomials.multiply(first, second, run), total)
     run.spend(pairs * (2 + (1 + weight_steps(left.total)) * (1 + weight_steps(right.total))))
@@ -75,8 +75,8 @@ def repeated(dist: Dist, times: int, run: Budget) -> Dist:
     if degree == size - 1 and {*dist.weights.values()} == {dist.total // size} and not dist.total % size:
         return from_coefficients(low * times, polynomials.uniform_power(size, times, run), size**times, stride)
     run.spend(times * dist.total.bit_length() // 64)
-    if size < 50 and comb(times + size - 1, size) < degree * times:
-        return _one_by_one(dist, times, run)
+    if size < 50 and comb(times + size - 1, size - 1) < degree * times:
+        return _by_one_outcome(dist, times, run)
     if size > 100 or degree > 200 * size or (times < 5 and size > 30):
         return _by_squaring(dist, times, run)
     total, counted = dist.total**times, sum(dist.weights.values())
@@ -86,22 +86,23 @@ def repeated(dist: Dist, times: int, run: Budget) -> Dist:
     return from_coefficients(low * times, polynomials.power(terms, times, enough, run), total, stride)
 
 
-def compound(numbers: Dist, item: Dist, run: Budget) -> Dist | None:
-    """The sum of a random number of items, by Horner's rule on packed integers. Nothing, if they would be too long."""
+def compound(numbers: Dist, item: Dist, run: Budget) -> Dist:
+    """The sum of a random number of items, by Horner's rule on packed integers unless they would be too long."""
     item, most = reduced(item), max(numbers.weights)
-    low, high = min(0, *item.weights), max(0, *item.weights)
+    if len(item.weights) == item.total == 1 and (value := next(iter(item.weights))):
+        return Dist({number * value: weight for number, weight in numbers.weights.items()}, numbers.total)
+    low, high = min(0, 0, *item.weights), max(0, 0, *item.weights)
     size, terms = most * (high - low) + 1, len(item.weights)
-    width = (numbers.total.bit_length() + most * item.total.bit_length()) // 8 + 1
-    steps = most * terms * (2 + size * width // 300) + 6 * size
-    if not item.is_exact or steps > len(numbers.weights) * (100 + size * (1 + terms)):
-        return None
+    width = polynomials.width_for(item.total, most, numbers.total)
+    steps = most * polynomials.shift_steps(terms, size // 2, width, item.total.bit_length()) + 6 * size
+    outcomes = min(size, comb(most + terms, terms)) if terms < 10 else size
+    if not item.is_exact or steps > len(numbers.weights) * (100 + outcomes * (1 + terms)):
+        return as_dist(bind(numbers, lambda number: repeated(item, number, run), run), run)
     run.spend(steps)
-    shifts = [(weight, 8 * width * (value - low)) for value, weight in item.weights.items()]
+    shifts = polynomials.shifts_of([(value - low, weight) for value, weight in item.weights.items()], width)
     result, unrolled = 0, 1
     for number in range(most, -1, -1):
-        before, result = result, numbers.weights.get(number, 0) * unrolled
-        for weight, shift in shifts:
-            result += before * weight << shift
+        result = polynomials.times_shifts(result, shifts) + numbers.weights.get(number, 0) * unrolled
         unrolled = unrolled * item.total << 8 * width * -low
     return from_coefficients(most * low, polynomials.unpacked(result, width, size), numbers.total * item.total**most)
 
@@ -111,6 +112,20 @@ def _one_by_one(dist: Dist, times: int, run: Budget) -> Dist:
     for _ in range(times - 1):
         result = convolve(result, dist, run)
     return result
+
+
+def _by_one_outcome(dist: Dist, times: int, run: Budget) -> Dist:
+    """Where few sums coincide, conditions on how often the highest outcome comes up."""
+    top = max(dist.weights)
+    others = Dist({value: weight for value, weight in dist.weights.items() if value != top}, dist.total)
+    sums: dict[Value, int] = {}
+    rest, get = ZERO, sums.get
+    for number, ways in enumerate(polynomials.binomial(dist.weights[top], 1, times, run)):
+        rest, shift = convolve(rest, others, run) if number else rest, top * (times - number)
+        run.spend(len(rest.weights) * (OUTCOME_STEPS + (1 + weight_steps(ways)) * (1 + weight_steps(rest.total))))
+        for value, weight in rest.weights.items():
+            sums[value + shift] = get(value + shift, 0) + weight * ways
+    return Dist(sums, rest.total)
 
 
 def _by_squaring(dist: Dist, times: int, run: Budget) -> Dist:
@@ -197,13 +212,13 @@ def extreme(groups: Sequence[tuple[Dist, int]], is_highest: bool, run: Budget) -
     return Dist({value: weight for value, weight in zip(values, weights, strict=True) if weight}, total)
 
 
-def repeats_before(stops: int, again: int, total: int, run: Budget) -> Dist:
+def repeats_before(stops: int, again: int, total: int, run: Budget, sharing: int = 1) -> Dist:
     """How often something that repeats with chance `again / total` does so before it has stopped `stops` times."""
     if not again or not stops:
         return ZERO
     weights, scale = [(total - again) ** stops], total**stops
     missing = scale - weights[0]
-    while missing * run.precision >= scale:
+    while missing * run.precision * sharing >= scale:
         run.spend(8 + (scale.bit_length() >> 6))
         weights.append(weights[-1] * (stops + len(weights) - 1) // len(weights) * again)
         missing, scale = missing * total - weights[-1], scale * total

@@ -7,15 +7,16 @@ from itertools import groupby
 from math import comb
 
 from rulesc.exact.budget import Budget
-from rulesc.exact.laws import OUTCOME_STEPS, Dist, as_dist, bind, mix
-from rulesc.exact.sums import convolve, repeats_before
+from rulesc.exact.laws import OUTCOME_STEPS, Dist, as_dist, bind
+from rulesc.exact.sums import ZERO, compound, convolve, repeated, repeats_before, span
 from rulesc.ir.dice import Die
 from rulesc.values import SKIPPED, Value
 
 Score = Callable[[Value], int] | None
+_SPARSE = 10
 
 
-def _mapped(dist: Dist, function: Callable[[Value], Value] | None, run: Budget) -> Dist:
+def mapped(dist: Dist, function: Callable[[Value], Value] | None, run: Budget) -> Dist:
     if function is None:
         return dist
     run.spend(len(dist.weights) * OUTCOME_STEPS)
@@ -36,21 +37,34 @@ def _binomial(number: int, hit: int, miss: int, run: Budget) -> list[tuple[int, 
     return [(k, weight) for k in range(number + 1) if (weight := comb(number, k) * hit**k * miss ** (number - k))]
 
 
-class Single:
+class Unit:
+    """What is rolled so many times over to make up a pool."""
+
+    def scored(self, score: Score, number: int, run: Budget) -> Dist:
+        """What one of these adds to a sum over `number` of them."""
+        raise NotImplementedError
+
+    def summed(self, score: Score, number: int, run: Budget) -> Dist:
+        return repeated(self.scored(score, number, run), number, run)
+
+    def arrangements(self, number: int, run: Budget) -> Dist:
+        """The odds of each set of dice that `number` of these can put in a pool."""
+        raise NotImplementedError
+
+
+class Single(Unit):
     """One die, or one item of a list, which a filter may leave out."""
 
     def __init__(self, dist: Dist) -> None:
         self.dist = dist
 
     def scored(self, score: Score, number: int, run: Budget) -> Dist:
-        """What one such die adds to a sum over `number` of them."""
         if SKIPPED in self.dist.weights:
-            return _mapped(self.dist, lambda item: 0 if item is SKIPPED else score(item) if score else int(item), run)
+            return mapped(self.dist, lambda item: 0 if item is SKIPPED else score(item) if score else int(item), run)
         is_truth = type(next(iter(self.dist.weights), 0)) is bool
-        return _mapped(self.dist, score or (int if is_truth else None), run)
+        return mapped(self.dist, score or (int if is_truth else None), run)
 
     def arrangements(self, number: int, run: Budget) -> Dist:
-        """The odds of each set of dice that `number` of these can put in a pool."""
         if not (absent := self.dist.weights.get(SKIPPED)):
             return Dist({((self.dist, number),): 1}, 1)
         present = Dist({item: weight for item, weight in self.dist.weights.items() if item is not SKIPPED}, 1)
@@ -60,52 +74,62 @@ class Single:
         )
 
 
-class Exploding:
+class Exploding(Unit):
     """A die that adds dice. Each pair holds the faces that stop and the faces that explode."""
 
     def __init__(self, first: tuple[Dist, Dist], added: tuple[Dist, Dist]) -> None:
         self.first, self.added = first, added
 
     def scored(self, score: Score, number: int, run: Budget) -> Dist:
-        (stop, go_on), (later_stop, later_go_on) = (
-            [_mapped(each, score, run) for each in pair] for pair in (self.first, self.added)
-        )
-        if set(later_go_on.weights) <= {0}:
-            # Further explosions add nothing, so only the last die matters and nothing is cut off.
-            return as_dist(mix({stop: 1, convolve(go_on, _given(later_stop), run): 1}, 1, run), run)
-        return _chained(stop, go_on, later_stop, later_go_on, number, run)
+        return self._sum(score, 1, number, run)
+
+    def summed(self, score: Score, number: int, run: Budget) -> Dist:
+        if self.added is not self.first:
+            one = self.scored(score, number, run)
+            if not self.added[1].weights or span(one) < _SPARSE * len(one.weights):
+                return repeated(one, number, run)
+        return self._sum(score, number, 1, run)
+
+    def _sum(self, score: Score, number: int, sharing: int, run: Budget) -> Dist:
+        """Each die ends in one that stops, after any number that do not. `sharing` sums share what may be cut off."""
+        later_stop, later_go_on = (_given(mapped(each, score, run)) for each in self.added)
+
+        def with_added(so_far: Dist, stops: int) -> Dist:
+            so_far = convolve(so_far, repeated(later_stop, stops, run), run)
+            if not any(later_go_on.weights):
+                # The dice that explode add nothing, so nothing is cut off.
+                return so_far
+            return convolve(so_far, compound(self._further(stops, run, sharing), later_go_on, run), run)
+
+        if self.added is self.first:
+            return with_added(ZERO, number)
+        stop, go_on = (_given(mapped(each, score, run)) for each in self.first)
+
+        def after_first(exploded: int) -> Dist:
+            first = convolve(repeated(stop, number - exploded, run), repeated(go_on, exploded, run), run)
+            return with_added(first, exploded)
+
+        return as_dist(bind(self._exploded(number, run), after_first, run), run)
 
     def arrangements(self, number: int, run: Budget) -> Dist:
         stop, go_on = self.first
         if self.added is self.first:
-            return _mapped(
-                self._further(number, run), lambda more: ((_given(stop), number), (_given(go_on), more)), run
-            )
+            return mapped(self._further(number, run), lambda more: ((_given(stop), number), (_given(go_on), more)), run)
 
         def with_added(exploded: int) -> Dist:
             first = ((_given(stop), number - exploded), (_given(go_on), exploded), (_given(self.added[0]), exploded))
-            return _mapped(self._further(exploded, run), lambda more: (*first, (_given(self.added[1]), more)), run)
+            return mapped(self._further(exploded, run), lambda more: (*first, (_given(self.added[1]), more)), run)
 
-        hit = sum(go_on.weights.values())
-        return as_dist(
-            bind(Dist(dict(_binomial(number, hit, stop.total - hit, run)), stop.total**number), with_added, run), run
-        )
+        return as_dist(bind(self._exploded(number, run), with_added, run), run)
 
-    def _further(self, number: int, run: Budget) -> Dist:
+    def _exploded(self, number: int, run: Budget) -> Dist:
+        """How many of the first dice explode."""
+        hit, total = sum(self.first[1].weights.values()), self.first[1].total
+        return Dist(dict(_binomial(number, hit, total - hit, run)), total**number)
+
+    def _further(self, number: int, run: Budget, sharing: int = 1) -> Dist:
         """How many added dice explode before `number` of them have stopped."""
-        return repeats_before(number, sum(self.added[1].weights.values()), self.added[0].total, run)
-
-
-def _chained(stop: Dist, go_on: Dist, later_stop: Dist, later_go_on: Dist, number: int, run: Budget) -> Dist:
-    """A sum that goes on for as long as dice explode, cut off when little enough is left."""
-    endings = {stop: 1}
-    while sum(go_on.weights.values()) * run.precision * number >= go_on.total:
-        endings[convolve(go_on, later_stop, run)] = 1
-        go_on = convolve(go_on, later_go_on, run)
-    return as_dist(mix(endings, 1, run), run)
-
-
-Unit = Single | Exploding
+        return repeats_before(number, sum(self.added[1].weights.values()), self.added[0].total, run, sharing)
 
 
 def _after_rerolls(die: Die, run: Budget) -> Dist:
@@ -141,7 +165,7 @@ def _unit_of(die: Die, number: int, run: Budget) -> Unit:
         return Single(faces)
     clamp = die.clamped if die.clamp != (None, None) else None
     if not die.explode or not die.count_standing(die.explode.faces):
-        return Single(_mapped(faces, clamp, run))
+        return Single(mapped(faces, clamp, run))
     explodes = die.explode.faces.holds
     stop, go_on = (
         Dist({face: each for face, each in faces.weights.items() if explodes(face) == side}, faces.total)
@@ -149,11 +173,11 @@ def _unit_of(die: Die, number: int, run: Budget) -> Unit:
     )
     if die.explode.mode == "!!":
         return Single(_compounded(die, stop, go_on, number, run))
-    first = _mapped(stop, clamp, run), _mapped(go_on, clamp, run)
+    first = mapped(stop, clamp, run), mapped(go_on, clamp, run)
     if die.explode.mode == "!o":
-        return Exploding(first, (_mapped(faces, clamp, run), Dist({}, faces.total)))
+        return Exploding(first, (mapped(faces, clamp, run), Dist({}, faces.total)))
     if die.explode.mode == "!p":
-        lowered = [_mapped(each, lambda face: die.clamped(face - 1), run) for each in (stop, go_on)]
+        lowered = [mapped(each, lambda face: die.clamped(face - 1), run) for each in (stop, go_on)]
         return Exploding(first, (lowered[0], lowered[1]))
     return Exploding(first, first)
 
@@ -162,7 +186,7 @@ def _compounded(die: Die, stop: Dist, go_on: Dist, number: int, run: Budget) -> 
     total = Exploding((stop, go_on), (stop, go_on)).scored(None, number, run)
     if die.clamp == (None, None):
         return total
-    clamped, ceiling = _mapped(total, die.clamped, run), die.clamp.high
+    clamped, ceiling = mapped(total, die.clamped, run), die.clamp.high
     least_uncounted = min(stop.weights) + (max(total.weights) - max(stop.weights)) // max(1, *go_on.weights) * min(
         go_on.weights
     )

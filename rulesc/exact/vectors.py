@@ -25,9 +25,10 @@ class Digits:
         for position in sorted(range(len(ends)), key=self.widths.__getitem__):
             self.places[position], place = place, place * self.widths[position]
 
-    def columns(self, keys: Collection[int], run: Budget) -> list[list[Value]]:
-        run.spend(len(keys) * (4 + 2 * len(self.places)))
-        base = sum(map(mul, self.lows, self.places))
+    def columns(self, keys: Collection[int], run: Budget, base: int | None = None) -> list[list[Value]]:
+        """`base` is the key at which every sum is lowest, unless keys are the plain totals."""
+        run.spend(len(keys) * 3 * len(self.places))
+        base = sum(map(mul, self.lows, self.places)) if base is None else base
         return [
             [(key - base) // place % width + low for key in keys]
             for low, width, place in zip(self.lows, self.widths, self.places, strict=True)

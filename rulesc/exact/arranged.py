@@ -1,0 +1,66 @@
+"""Picks the method for reading so many dice of each kind."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from rulesc.exact import patterns
+from rulesc.exact.budget import Budget
+from rulesc.exact.fold import fold
+from rulesc.exact.hands import are_few, by_hands
+from rulesc.exact.keeping import kept_total
+from rulesc.exact.laws import Dist
+from rulesc.exact.passage import PASSAGES, by_passage
+from rulesc.exact.sums import ZERO, convolve, extreme, repeated
+from rulesc.exact.supply import Groups, Kept
+from rulesc.exact.units import mapped
+from rulesc.exact.views import View
+
+_COUNTED = {"set": patterns.largest_set, "run": patterns.longest_run}
+
+
+def one_view(groups: Groups, view: View, run: Budget) -> Dist:
+    if found := _by_formula(groups, view, run):
+        return found
+    joint = all_views(groups, [view], run)
+    return Dist({value: weight for (value,), weight in joint.weights.items()}, joint.total)
+
+
+def all_views(groups: Groups, views: Sequence[View], run: Budget) -> Dist:
+    """The joint distribution of the views, as tuples."""
+    for position, view in enumerate(views):
+        if view.kind in PASSAGES.values():
+            return by_passage(views, position, lambda simpler: _uncut(groups, simpler, run), run)
+    if len(groups) == 1:
+        ((die, size),) = groups
+        if type(die) is Dist and die.weights and are_few(len(die.weights), size, views):
+            return by_hands(die, size, views, run)
+    return fold(groups, views, run)
+
+
+def _uncut(groups: Groups, views: Sequence[View], run: Budget) -> Dist:
+    """The formulas may cut more off a die that is cut already, and then two answers could not be subtracted."""
+    if len(views) == 1 and all([die.is_exact for die, _ in groups]) and (found := _by_formula(groups, views[0], run)):
+        return Dist({(value,): weight for value, weight in found.weights.items()}, found.total)
+    return all_views(groups, views, run)
+
+
+def _by_formula(groups: Groups, view: View, run: Budget) -> Dist | None:
+    kind, start, end, score, _, _ = view
+    size = 0
+    for die, number in groups:
+        if type(die) is Kept:
+            return None
+        size += number
+    if kind == "sum" and end - start in (size, 0):
+        so_far = ZERO
+        for die, number in groups if start < end else ():
+            so_far = convolve(so_far, repeated(mapped(die, score, run), number, run), run)
+        return so_far
+    if kind == "sum" and not score and (start == 0 or end == size):
+        return (
+            extreme(groups, start == 0, run) if end - start == 1 else kept_total(groups, end - start, start == 0, run)
+        )
+    if kind in _COUNTED and end - start == size and len(groups) == 1 and patterns.is_fair(groups[0][0]):
+        return _COUNTED[kind](len(groups[0][0].weights), size, run)
+    return None

@@ -1,0 +1,132 @@
+"""The readings that a fold takes, and the small states that follow sets, runs and kept dice from face to face."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import repeat
+from typing import Any, NamedTuple
+
+from rulesc.exact.budget import Budget
+from rulesc.values import Value, pool_of
+
+OVER_FACES: dict[str, Callable[..., Value]] = {"tally": sum, "max": max, "min": min}
+
+
+class View(NamedTuple):
+    """One reading of the dice that rank from `start` up to `end`, highest first."""
+
+    kind: str
+    start: int
+    end: int
+    score: Callable[[Value], int] | None
+    cap: int | None = None
+    faces: Sequence[int] = ()
+
+    def by_count(self, faces: Sequence[int]) -> dict[int, Sequence[Value]]:
+        """The score of each face for each number of dice that show it."""
+        counts = range(self.end - self.start + 1)
+        if self.score is None:
+            return dict.fromkeys(faces, tuple([min(count, self.cap or count) for count in counts]))
+        shown = set(faces)
+        return {face: list(map(self.score, zip(repeat(face), counts if face in shown else [0]))) for face in self.faces}
+
+    def shown(self, placed: int, most: int) -> Sequence[int]:
+        """For each number of dice up to `most` that rank next after those placed, how many of them are in view."""
+        first = max(placed, self.start)
+        if first == placed and placed + most <= self.end:
+            return range(most + 1)
+        return [max(0, min(reached, self.end) - first) for reached in range(placed, placed + most + 1)]
+
+
+class _Shape(NamedTuple):
+    first: Any
+    step: Callable[[Any, int, int, bool], Any]
+    """From the state, the face, how many dice show it, and whether it adjoins the face before."""
+    finish: Callable[[Any], Value]
+
+
+def _extend_run(state: tuple[int, int], face: int, count: int, adjoins: bool) -> tuple[int, int]:
+    length = (state[1] + 1 if adjoins else 1) if count else 0
+    return max(state[0], length), length
+
+
+_SHAPES = {
+    "set": _Shape(0, lambda best, face, count, adjoins: max(best, count), int),
+    "run": _Shape((0, 0), _extend_run, lambda state: state[0]),
+    "items": _Shape((), lambda kept, face, count, adjoins: kept + (face,) * count, pool_of),
+}
+
+
+def _shape_of(view: View) -> _Shape:
+    if view.kind not in OVER_FACES or view.score is None:
+        return _SHAPES[view.kind]
+    score = cache(view.score)
+    return _best_face(OVER_FACES[view.kind], score, {face: score((face, 0)) for face in view.faces})
+
+
+def _best_face(pick: Callable[..., Value], score: Callable[[Value], Value], unshown: dict[int, Value]) -> _Shape:
+    """The state is the best score of a face that shows, and those faces that would have beaten it by not showing."""
+
+    def step(state: Value, face: int, count: int, adjoins: bool) -> Value:
+        if not count or face not in unshown:
+            return state
+        best = pick([*state[0], score((face, count))])
+        return (best,), tuple([each for each in (*state[1], face) if pick(best, unshown[each]) != best])
+
+    return _Shape(((), ()), step, lambda state: pick([*state[0], *[unshown[f] for f in unshown if f not in state[1]]]))
+
+
+class Shapes:
+    """Numbers the joint states of some views as they turn up."""
+
+    def __init__(self, views: Sequence[View], size: int, run: Budget) -> None:
+        self.views, self.run = views, run
+        self.shapes = [_shape_of(view) for view in views]
+        self.states = [tuple([shape.first for shape in self.shapes])]
+        self.numbers = {self.states[0]: 0}
+        self.names_faces = any([view.kind == "items" or view.kind in OVER_FACES for view in views])
+        self.steps = 30 + size * self.names_faces
+        # A run only asks whether a face shows at all.
+        self._caps = [1 if view.kind == "run" else view.cap or size for view in views]
+        self._moves: dict[Any, Moves] = {}
+        self._lists: dict[Any, list[Moves]] = {}
+
+    def moves(self, face: int, adjoins: bool, placed: int, most: int) -> list[Moves]:
+        """By how many dice show a face."""
+        face = face if self.names_faces else 0
+        if (found := self._lists.get((face, adjoins, placed, most))) is None:
+            found = self._lists[face, adjoins, placed, most] = []
+            shown = [
+                map(min, v.shown(placed, most), repeat(cap)) for v, cap in zip(self.views, self._caps, strict=True)
+            ]
+            for counts in zip(*shown, strict=True):
+                if (moves := self._moves.get((face, adjoins, counts))) is None:
+                    moves = self._moves[face, adjoins, counts] = Moves(self, face, counts, adjoins)
+                found.append(moves)
+        return found
+
+    def columns(self, numbers: Sequence[int]) -> list[list[Value]]:
+        """What each view reads in each of some states."""
+        return [
+            list(map([shape.finish(state[position]) for state in self.states].__getitem__, numbers))
+            for position, shape in enumerate(self.shapes)
+        ]
+
+
+class Moves(dict[int, int]):
+    """By state number, how far a face moves it. Worked out as states turn up."""
+
+    def __init__(self, shapes: Shapes, face: int, counts: Sequence[int], adjoins: bool) -> None:
+        self.owner, self.face, self.counts, self.adjoins = shapes, face, counts, adjoins
+
+    def __missing__(self, number: int) -> int:
+        owner = self.owner
+        moved = zip(owner.shapes, owner.states[number], self.counts, strict=True)
+        state = tuple([shape.step(old, self.face, count, self.adjoins) for shape, old, count in moved])
+        if state not in owner.numbers:
+            owner.run.spend(owner.steps)
+            owner.numbers[state] = len(owner.states)
+            owner.states.append(state)
+        self[number] = move = owner.numbers[state] - number
+        return move
