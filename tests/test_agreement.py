@@ -260,6 +260,7 @@ def test_shapes_that_the_engine_rewrites(folder, question):
 def test_generated_shapes(folder, monkeypatch, shape, is_as_if_large):
     if is_as_if_large:
         monkeypatch.setattr("rulesc.exact.arranged.are_few", lambda *_: False)
+        monkeypatch.setattr("rulesc.exact.boards._FEWEST_ROUNDS", 1)
         monkeypatch.setattr("rulesc.exact.simplify._FEW_HANDS", 0)
         monkeypatch.setattr("rulesc.exact.vectors._PAIRS_A_GROUP", 0)
         monkeypatch.setattr("rulesc.exact.writer._MOST_NAMES", 25)

@@ -246,7 +246,7 @@ def _index(scope: Scope, symbol: Symbol, keys: list[Local], rows: list[ast.Row])
 
     found = [[read(cell, key.type) for cell, key in zip(row.cells, keys, strict=False)] for row in rows]
     scope.diagnostics += mistakes
-    return Rows(symbol.name, found, list(words))
+    return Rows(symbol.name, found, list(words), keys[0].type.kind == "int")
 
 
 def _part_of(cell: ast.Cell, part: str) -> Span:

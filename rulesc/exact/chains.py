@@ -11,7 +11,7 @@ from rulesc import limits
 from rulesc.diagnostics import RulesError
 from rulesc.exact.following import follow, without_misses
 from rulesc.exact.horizon import MOST_STATES, Horizon
-from rulesc.exact.laws import Dist, Law, Mixture, as_dist, weight_steps
+from rulesc.exact.laws import Dist, Law, Mixture, as_dist
 from rulesc.exact.linear import never_finishes, solve
 from rulesc.exact.states import Calls, NotAChain, State
 from rulesc.exact.tails import Move
@@ -24,6 +24,10 @@ from rulesc.values import Value
 Vertex = State | Dist | Mixture
 """A law that several steps lead to is a vertex too, so that its outcomes are not copied into each."""
 
+_Levels = list[list[Vertex | list[Vertex]]]
+"""Vertices, and groups that lead back to each other, by the longest way from them to a result."""
+
+_DEEPEST_WALK = 300
 _COUNTS_PER_STATE = 40
 _VERTICES = (State, Dist, Mixture)
 
@@ -40,11 +44,13 @@ def solve_chain(function: Function, arguments: tuple[Value, ...], run: Any) -> D
 
 
 def _solve(start: State, run: Any) -> Dist:
+    if levels := _levels_without_circles(start, run):
+        return _absorb(start, levels, run)
     found, situations = _explore(start, run)
     if found is None:
         return follow(start, situations if situations < MOST_STATES // _COUNTS_PER_STATE else 0, run)
     if Move not in set(map(type, found)):
-        return _absorb(start, run)
+        return _absorb(start, _levels(start), run)
 
     def targets(state: State) -> list[Law]:
         return [each for weights in state.moves(run)[0].values() for each in weights]
@@ -64,6 +70,47 @@ def _solve(start: State, run: Any) -> Dist:
     if not has_endless_sums:
         raise NotAChain
     return without_misses(start, groups, run) or follow(start, 0, run)
+
+
+class _NotPlain(Exception):
+    """The chain has a circle or a sum, or it may have no end."""
+
+
+def _levels_without_circles(start: State, run: Any) -> _Levels | None:
+    """Most chains only lead onwards, or straight back to one state. One walk then explores and orders them."""
+    heights: dict[Law, int] = {}
+    levels: _Levels = []
+    height_of, horizon = heights.get, Horizon(run)
+
+    def visit(vertex: Vertex, depth: int) -> int:
+        if not vertex.total and type(vertex) is State:
+            vertex.explore(run)
+        if depth > _DEEPEST_WALK or (not len(heights) % 16 and horizon.is_near(len(heights))):
+            raise _NotPlain
+        heights[vertex] = height = 0
+        for target in vertex.weights:
+            if (own := height_of(target)) is None:
+                if type(target) is Move:
+                    raise _NotPlain
+                own = heights[target] = visit(target, depth + 1) if type(target) in _VERTICES else 1
+            elif not own and target is not vertex:
+                raise _NotPlain
+            if own > height:
+                height = own
+        if not height:
+            raise _NotPlain
+        if height > len(levels):
+            levels.append([])
+        levels[height - 1].append(vertex)
+        return height + 1
+
+    try:
+        visit(start, 0)
+    except (_NotPlain, RulesError) as reason:
+        if isinstance(reason, RulesError) and not horizon.excuses(reason):
+            raise
+        return None
+    return levels
 
 
 def _explore(start: State, run: Any) -> tuple[set[Law] | None, int]:
@@ -114,10 +161,9 @@ def _successors(each: Law) -> Iterable[Law]:
     return each.weights if type(each) in _VERTICES else ()
 
 
-def _levels(start: State) -> list[list[list[Vertex]]]:
-    """The groups of vertices that lead back to each other, by the longest way from them to a result."""
+def _levels(start: State) -> _Levels:
     heights: dict[Law, int] = {}
-    levels: list[list[list[Vertex]]] = []
+    levels: _Levels = []
     zeros, height_of = repeat(0), heights.get
     roots: list[Vertex] = [start]
     for group in components(roots, _successors):
@@ -131,36 +177,38 @@ def _levels(start: State) -> list[list[list[Vertex]]]:
             heights[each] = height + 1
         if height > len(levels):
             levels.append([])
-        levels[height - 1].append(group)
+        levels[height - 1].append(group if len(group) > 1 else group[0])
     return levels
 
 
-def _absorb(start: State, run: Any) -> Dist:
+def _absorb(start: State, levels: _Levels, run: Any) -> Dist:
     """Sends the probability through the chain once, each vertex after all that lead to it, over one denominator."""
     waiting: Weights = {start: 1}
     total = 1
-    for groups in reversed(_levels(start)):
+    for level in reversed(levels):
         shares: list[tuple[Vertex, int, int]] = []
-        for group in groups:
-            if len(group) == 1:
-                (each,) = group
-                shares.append((each, waiting.pop(each), each.total - each.weights.get(each, 0)))
+        bottoms, edges = {1}, 0
+        for each in level:
+            if isinstance(each, list):
+                shares += _shares(each, waiting, run)
             else:
-                shares += _shares(group, waiting, run)
-        factor = lcm(*{bottom for _, _, bottom in shares})
+                shares.append((each, waiting.pop(each), each.total - each.weights.get(each, 0)))
+        for vertex, _, bottom in shares:
+            bottoms.add(bottom)
+            edges += len(vertex.weights)
+        factor = lcm(*bottoms)
         total *= factor
-        steps = 1 + weight_steps(total) // 8
-        run.spend(len(waiting) * steps * (1 + weight_steps(factor)))
+        run.spend((edges + len(waiting) * (1 + (factor.bit_length() >> 8))) * (1 + (total.bit_length() >> 11)))
         if factor > 1:
-            waiting = {each: weight * factor for each, weight in waiting.items()}
-        get = waiting.get
-        for each, top, bottom in shares:
+            for each in waiting:
+                waiting[each] *= factor
+        for vertex, top, bottom in shares:
             share = top if bottom == factor else top * (factor // bottom)
-            run.spend(steps * len(each.weights))
-            for target, weight in each.weights.items():
-                waiting[target] = get(target, 0) + share * weight
-        for each, _, _ in shares:
-            waiting.pop(each, None)
+            for target, weight in vertex.weights.items():
+                waiting[target] = waiting[target] + share * weight if target in waiting else share * weight
+        for vertex, _, _ in shares:
+            if vertex in waiting:
+                del waiting[vertex]
     return as_dist(settled(run, {total: waiting}, True), run)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from rulesc.exact.terms import COMPARISONS
-from rulesc.ir.graph import facts, is_random
+from rulesc.ir.graph import can_fail, facts, is_random
 from rulesc.ir.nodes import Apply, Call, Const, Function, Let, Local, Node, Switch, Var, is_operation, walk
 
 _BOUNDING = ("min of several", "max of several", "whole mod")
@@ -34,18 +34,34 @@ def _sources(found: set[Local], flows: list[tuple[Local, Node]]) -> set[Local]:
     return found
 
 
-def counts_rounds(function: Function) -> bool:
-    """Whether every call moves a parameter by one and the same number, towards a test that stops the calls."""
+class Counter(NamedTuple):
+    position: int
+    stride: int
+    tests: list[Node] | None
+    """The comparisons of it with fixed numbers, if nothing else reads it."""
+
+
+def round_counter(function: Function) -> Counter | None:
+    """A parameter that every call moves by one and the same number, towards a test that stops the calls."""
     if facts(function).circle != {function} or function.effects:
-        return False
+        return None
     calls = [node for node in walk(function.body) if type(node) is Call and node.function is function]
     passed = {local: [call.parts[n] for call in calls] for n, local in enumerate(function.parameters)}
     fixed = {local for local, parts in passed.items() if all(type(p) is Var and p.local is local for p in parts)}
-    for local, parts in passed.items():
+    for position, (local, parts) in enumerate(passed.items()):
         stride, *others = {_stride(part, local) for part in parts} or {0}
         if stride and not others and not _LastRound(function, local, stride > 0, fixed).may_call(function.body):
-            return True
-    return False
+            return Counter(position, stride, _tests(function.body, local, fixed, parts))
+    return None
+
+
+def _tests(node: Node, counter: Local, fixed: set[Local], passed_on: list[Node]) -> list[Node] | None:
+    if counter not in node.free or node in passed_on:
+        return []
+    if is_operation(node, *COMPARISONS) and node.free <= {counter, *fixed} and not (is_random(node) or can_fail(node)):
+        return [node]
+    found = [_tests(part, counter, fixed, passed_on) for part in node.parts]
+    return None if type(node) is Var or None in found else [test for tests in found for test in tests or ()]
 
 
 class _LastRound(NamedTuple):

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import operator
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
+from rulesc.exact import lookups
 from rulesc.exact.budget import guarded
 from rulesc.exact.tails import Jump
 from rulesc.exact.terms import TUPLE, is_truth, is_whole, may_be_undecided, may_skip
@@ -45,7 +46,6 @@ _ONE_DIGIT = (1 << 30) - 1
 _SMALL_TYPES = {int, bool, Member}
 NODES_A_STEP = 4
 MOST_BRANCHES = 24
-_LOOKUPS_KEPT = 256
 _SPELLINGS: dict[Callable[..., Value], str] = {
     operator.add: "({} + {})",
     operator.sub: "({} - {})",
@@ -60,13 +60,6 @@ _SPELLINGS: dict[Callable[..., Value], str] = {
     operator.gt: "({} > {})",
     operator.ge: "({} >= {})",
 }
-
-
-def _remembered(node: Apply, varying: int) -> Callable[..., Value]:
-    """A lookup that takes only its first operands, since the others are constants."""
-    find = partial(guarded(Operation("", node.operation.function), node.span), None)
-    constants = [part.value for part in node.parts[varying:] if type(part) is Const]
-    return lru_cache(_LOOKUPS_KEPT)(lambda *keys: find(*keys, *constants))
 
 
 def _is_number(node: Node) -> bool:
@@ -234,12 +227,15 @@ class Formulas(Writer):
         return f"({spelling.format(*names)} if {' and '.join(bound + tests)} else {slowly})"
 
     def _lookup(self, node: Apply) -> str | None:
-        """The arm of a `match` or row of a short table is looked for once for each key."""
-        if node.operation.name == "arm" and all([type(part) is Const for part in node.parts[1:]]):
-            return self.given(_remembered(node, 1)) + self.formulas(node.parts[:1])
-        if node.operation.name == "row" and len(node.operation.detail.keys) <= _LOOKUPS_KEPT:
-            return self.given(_remembered(node, len(node.parts))) + self.formulas(node.parts)
-        return None
+        """The arm of a `match`, or the row of a short table."""
+        if not (varying := lookups.varying_operands(node)):
+            return None
+        slowly = self.given(lookups.remembered(node, varying))
+        if varying > 1 or not (found := lookups.tabulated(node)):
+            return slowly + self.formulas(node.parts[:varying])
+        (first, key), (cuts, answers), answer = self._named(node.parts[0]), found, self.temporary()
+        place = f"({first})" if cuts is None else f"[{self.given(bisect_right)}({self.given(cuts)}, {first})]"
+        return f"({slowly}({key}) if ({answer} := {self.given(answers)}{place}) is None else {answer})"
 
     def _checked(self, node: Apply) -> str | None:
         """A product of short numbers, or a reading with no fault in it, needs no call to its operation."""

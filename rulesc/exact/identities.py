@@ -41,6 +41,8 @@ def restated(node: Node) -> Node:
         return node.rebuilt([node.parts[0], _against_extreme(node.parts[1], node.locals[0])])
     if type(node) is Apply and node.operation.name == "within" and not node.free:
         return node.parts[0] if is_inside(bounds(node.parts[0], {}, 0), node.operation.detail) else node
+    if type(node) is Apply and node.operation.name == "adjust":
+        return _plainly_adjusted(node)
     if type(node) is Let:
         return _with_widest_faces(node)
     return _unchecked(node) if type(node) is Apply else node
@@ -66,6 +68,21 @@ def over_each_pool(node: Node, named: frozenset[Local]) -> Node | None:
     if joined.free.isdisjoint(named) or len(joined.parts) < 2 or any(map(is_random, others)):
         return None
     return Apply(ADD_ALL, [node.rebuilt([pool, *others]) for pool in joined.parts], node.span)
+
+
+def _plainly_adjusted(node: Apply) -> Node:
+    """Effects that always apply, and have no rival, only set a value or add to it."""
+    terms = [node.parts[0]]
+    for position, (effect, amount) in enumerate(zip(node.operation.detail, node.parts[1:], strict=True)):
+        if effect.group or type(effect.when) is not Const or not effect.when.value:
+            return node
+        if effect.operator == "=" and not position:
+            terms = [amount]
+        elif effect.operator in ("+=", "-=") and effect.target.type.kind == "int":
+            terms.append(amount if effect.operator == "+=" else Apply(NEGATE, [amount]))
+        else:
+            return node
+    return Apply(ADD_ALL, terms) if len(terms) > 1 else terms[0]
 
 
 def _is_short(node: Node) -> bool:

@@ -23,7 +23,8 @@ class Pour(NamedTuple):
     results: str
     total: str
     weight: str
-    later: list[tallies.Later]
+    given: set[str]
+    """The kinds of result: `values`, `laws`, `records` that are not built yet, or `stages` of a round."""
     is_round: bool = False
     looped: frozenset[Local] = frozenset()
     """The variables of the loops that pour here."""
@@ -58,12 +59,13 @@ class Loops(Formulas):
     def laws(self, parts: Sequence[Node]) -> str:
         return f"[{', '.join(map(self.law, parts))}]"
 
-    def give(self, text: str, target: Target) -> None:
+    def give(self, text: str, target: Target, kind: str = "laws") -> None:
         if text == target:
             return
         if isinstance(target, str):
             self.line(f"{target} = {text}")
         else:
+            target.given.add(kind)
             self.line(f"result = {text}")
             self.line(f"{target.results}[result] = {target.results}.get(result, 0) + {target.weight}")
 
@@ -81,8 +83,9 @@ class Loops(Formulas):
     def loop(self, local: Local, law: str, body: Node, target: Target, is_varying: bool = True) -> None:
         if isinstance(target, str):
             self.line(f"{(tally := self.temporary())} = {{}}")
-            self.loop(local, law, body, pour := Pour(tally, "", "1", "", []), is_varying)
-            self.line(f"{target} = {self.given(tallies.settled)}(run, {tally}, {bool(pour.later)})")
+            self.loop(local, law, body, pour := Pour(tally, "", "1", "", set()), is_varying)
+            kinds = f"{'records' in pour.given}, {'laws' in pour.given}"
+            self.line(f"{target} = {self.given(tallies.settled)}(run, {tally}, {kinds})")
             return
         outcomes, total, results, weight = (self.temporary() for _ in range(4))
         steps = self.given(2 + steps_of(body) // NODES_A_STEP)

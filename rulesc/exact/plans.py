@@ -6,12 +6,13 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
-from rulesc.exact.counters import counts_rounds, steering_of
+from rulesc.exact.counters import Counter, round_counter, steering_of
 from rulesc.exact.formulas import NODES_A_STEP, Needs
 from rulesc.exact.identities import restated
 from rulesc.exact.simplify import simplify
 from rulesc.exact.statements import giving_law, pouring
-from rulesc.exact.tails import ends_in_calls, only_returns_calls, with_jumps, without_counts
+from rulesc.exact.tails import adds_to_calls, ends_in_calls, only_returns_calls, with_jumps, without_counts
+from rulesc.exact.terms import TUPLE
 from rulesc.ir import effects
 from rulesc.ir.dice import Throw
 from rulesc.ir.graph import facts
@@ -38,7 +39,11 @@ class Step(NamedTuple):
     body: Closure
     steps: int
     needs: Needs
-    is_by_rounds: bool
+    counter: Counter | None
+    """The calls go round by round, if there is one."""
+    phase: Closure | None
+    """From the arguments, all that the count makes a difference to."""
+    adds: bool
     steering: list[int]
 
 
@@ -90,12 +95,16 @@ def step_of(function: Function, modifiers: effects.Modifiers) -> Step | None:
         target, circle = effects.variant(function, modifiers), facts(function).circle
         if not ends_in_calls(body := _simplified(target, modifiers), circle):
             return None
-        is_by_rounds = counts_rounds(function)
-        if is_by_rounds and not only_returns_calls(body, circle):
+        counter = round_counter(function)
+        if counter and not only_returns_calls(body, circle):
             # Working back from the last round adds whole laws at a time.
             return None
         needs = Needs(modifiers, [])
-        pour = pouring(target.parameters, with_jumps(body, circle, is_by_rounds), needs, is_by_rounds)
-        return Step(pour, 5 + steps_of(body) // NODES_A_STEP, needs, is_by_rounds, steering_of(function))
+        is_by_rounds, phase = counter is not None, None
+        pour, has_stages = pouring(target.parameters, with_jumps(body, circle, is_by_rounds), needs, is_by_rounds)
+        if counter and counter.tests is not None and not has_stages:
+            phase = giving_law(function.parameters, Apply(TUPLE, counter.tests), needs)
+        steps = 5 + steps_of(body) // NODES_A_STEP
+        return Step(pour, steps, needs, counter, phase, adds_to_calls(body, circle), steering_of(function))
 
     return _kept(function, (Step, modifiers), make)

@@ -134,8 +134,8 @@ def uniform_power(sides: int, count: int, run: Run) -> list[int]:
     """The coefficients of ((1 − x^sides) / (1 − x))^count, which obey a three-term recurrence and are symmetric."""
     top = count * (sides - 1)
     run.spend((top + 1) * (6 + count * sides.bit_length() // 128))
-    if count == 1:
-        return [1] * sides
+    if count < 3:
+        return [*range(1, sides), *range(sides, 0, -1)] if count == 2 else [1] * sides
     ways = [0] * sides + [1]
     latest, offset = 1, 1 - sides - count * sides
     for k in range(top // 2):

@@ -16,7 +16,7 @@ from rulesc.exact.passage import PASSAGES, answers
 from rulesc.exact.polynomials import uniform_power
 from rulesc.exact.sums import ZERO, are_whole, compound, convolve, from_coefficients
 from rulesc.exact.supply import Groups, Kept
-from rulesc.exact.units import Score, Single, Unit, mapped, unit_of
+from rulesc.exact.units import Score, Single, Unit, mapped, ordinary, unit_of
 from rulesc.exact.vectors import Digits, from_columns
 from rulesc.exact.views import OVER_FACES, View
 from rulesc.ir.dice import Selections, Throw, window
@@ -83,9 +83,12 @@ TOTAL = Reading()
 class Bag(Lazy):
     """Independent dice of some kinds, and which of them are kept."""
 
-    __slots__ = ("_listed", "_total", "selections", "units")
+    __slots__ = ("_listed", "_total", "selections", "throw", "units")
 
-    def __init__(self, units: Sequence[tuple[Unit, int]], selections: Selections = ()) -> None:
+    def __init__(
+        self, units: Sequence[tuple[Unit, int]], selections: Selections = (), throw: Throw | None = None
+    ) -> None:
+        self.throw = throw
         self.units = units
         self.selections = selections
         self._total: Law = None
@@ -97,7 +100,8 @@ class Bag(Lazy):
 
     def total(self, run: Budget) -> Law:
         if self._total is None:
-            self._total = self.read([TOTAL], run) if self.selections else self._sum(None, run)
+            found = self.throw and _ordinary_total(self.throw, run)
+            self._total = found or (self.read([TOTAL], run) if self.selections else self._sum(None, run))
         return self._total
 
     def _dice(self) -> list[tuple[Dist, int]] | None:
@@ -234,23 +238,27 @@ def thrown(throw: Throw, run: Budget) -> Bag:
     bag: Bag | None = run.memo.get(key)
     if bag is None:
         units = [(unit_of(throw.die, throw.number, run), throw.number)] if throw.number else []
-        bag = run.memo[key] = Bag(units, throw.selections)
+        bag = run.memo[key] = Bag(units, throw.selections, throw)
     return bag
 
 
 def thrown_total(throw: Throw, run: Budget) -> Law:
-    """The commonest question of all, which for ordinary dice needs no `Bag`."""
+    return _ordinary_total(throw, run) or thrown(throw, run).total(run)
+
+
+def _ordinary_total(throw: Throw, run: Budget) -> Dist | None:
+    """The commonest question of all, which needs no `Bag`."""
     number, die, selections, _ = throw
-    if not die.is_ordinary or not number or (selections and (len(selections) > 1 or selections[0][1] != 1)):
-        return thrown(throw, run).total(run)
-    key = (die, number, selections)
-    if (dist := run.memo.get(key)) is None:
-        if not selections:
-            dist = from_coefficients(number, uniform_power(die.sides, number, run), die.sides**number)
-        elif selections[0][0][0] == "k":
+    if not die.is_ordinary or not number or selections not in ((), (("kh", 1),), (("kl", 1),)):
+        return None
+    dist: Dist | None = run.memo.get(key := (die, number, selections))
+    if dist is None:
+        if selections:
             dist = best_of_ordinary(die.sides, number, selections[0][0] == "kh", run)
+        elif number == 1:
+            dist = ordinary(die, run)
         else:
-            dist = thrown(throw, run).total(run)
+            dist = from_coefficients(number, uniform_power(die.sides, number, run), die.sides**number)
         run.memo[key] = dist
     return dist
 

@@ -6,11 +6,12 @@ from typing import Any
 
 from rulesc import limits
 from rulesc.diagnostics import RulesError
+from rulesc.exact.boards import after_like_rounds
 from rulesc.exact.horizon import Horizon
 from rulesc.exact.laws import Dist, as_dist, mix, weight_steps
 from rulesc.exact.plans import Step
 from rulesc.exact.statements import Stage
-from rulesc.exact.tails import NEXT
+from rulesc.exact.tails import NEXT, is_call
 from rulesc.exact.tallies import Tally, Weights, over_one_total, settled
 from rulesc.ir.nodes import Function
 from rulesc.roller.closures import too_deep
@@ -21,11 +22,12 @@ _FEW = 8
 
 def by_rounds(function: Function, step: Step, arguments: tuple[Value, ...], run: Any) -> Dist:
     """It goes on to the last round, so as to be exact. If that never comes, the likely rounds are the answer."""
-    waiting: Weights = {(NEXT, *arguments): 1}
-    ended: Weights = {}
+    horizon, states = Horizon(run), 0
+    reached, total, rounds = after_like_rounds(step, (NEXT, *arguments), horizon, run)
+    waiting = {each: weight for each, weight in reached.items() if is_call(each)}
+    ended = {each: weight for each, weight in reached.items() if each not in waiting}
     results: Tally = {}
     likely: Tally | None = None
-    horizon, total, rounds, states = Horizon(run), 1, 0, 0
     while waiting:
         rounds, states = rounds + 1, states + len(waiting)
         if likely and horizon.is_passed(rounds, states):
@@ -42,10 +44,10 @@ def by_rounds(function: Function, step: Step, arguments: tuple[Value, ...], run:
             ended[known] = ended.get(known, 0) + waiting.popitem()[1]
         if not likely and sum(waiting.values()) * run.precision < total:
             likely = _with_ended(results, ended, total)
-        if len(ended) > _FEW or not waiting:
+        if len(ended) > _FEW:
             # A few results are carried along, and many are set aside so as not to be scaled in each round.
             results, ended = _with_ended(results, ended, total), {}
-    return as_dist(settled(run, results, True), run)
+    return as_dist(settled(run, _with_ended(results, ended, total), True), run)
 
 
 def _with_ended(results: Tally, ended: Weights, total: int) -> Tally:

@@ -10,6 +10,7 @@ from rulesc.diagnostics import RulesError
 from rulesc.exact.budget import Budget
 from rulesc.exact.chains import solve_chain
 from rulesc.exact.fixpoint import Descent, NoEndInSight, Solver
+from rulesc.exact.horizon import Horizon
 from rulesc.exact.laws import Dist, Law, as_dist
 from rulesc.exact.linear import never_finishes
 from rulesc.exact.plans import plan_of, step_of
@@ -74,19 +75,29 @@ class Session(Budget):
         return dist
 
     def _without_guesses(self, function: Function, arguments: tuple[Value, ...]) -> Dist | None:
-        if step := step_of(function, self.modifiers):
-            with suppress(NotAChain):
-                return (
-                    by_rounds(function, step, arguments, self)
-                    if step.is_by_rounds
-                    else solve_chain(function, arguments, self)
-                )
+        step = step_of(function, self.modifiers)
+        if step and step.counter:
+            return by_rounds(function, step, arguments, self)
+        # Working back from the end adds whole laws at a time, so sums are a chain only if they can go round.
+        if step and step.adds and (dist := self._by_descent(function, arguments, True)):
+            return dist
+        with suppress(NotAChain):
+            if step:
+                return solve_chain(function, arguments, self)
+        return None if step and step.adds else self._by_descent(function, arguments, False)
+
+    def _by_descent(self, function: Function, arguments: tuple[Value, ...], may_be_endless: bool) -> Dist | None:
         circle = facts(function).circle
         descent = self.solvers[circle] = Descent(self)
+        horizon = Horizon(self)
         try:
             return descent.answer((function, self.modifiers, arguments))
         except NoEndInSight as reason:
             if reason.args[0] is not descent:
+                raise
+            return None
+        except RulesError as fault:
+            if not (may_be_endless and horizon.excuses(fault)):
                 raise
             return None
         finally:
@@ -117,6 +128,9 @@ def prepare(function: Function) -> None:
             target = variant(each, modifiers)
             _ = target.code or code_of(target)
         elif len(needs) < _MOST_PREPARED:
-            plan = (facts(each).circle and step_of(each, modifiers)) or plan_of(each, modifiers)
-            needs += [need for need in dict.fromkeys(plan.needs.found) if need not in met]
-            met.update(plan.needs.found)
+            step = step_of(each, modifiers) if facts(each).circle else None
+            found = (step.needs.found if step else []) + (
+                [] if step and not step.adds else plan_of(each, modifiers).needs.found
+            )
+            needs += [need for need in dict.fromkeys(found) if need not in met]
+            met.update(found)

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from rulesc.exact import actions, pools, tallies
-from rulesc.exact.budget import guarded
 from rulesc.exact.formulas import MOST_BRANCHES, NODES_A_STEP, Needs
 from rulesc.exact.loops import Loops, Pour, Target
 from rulesc.exact.opposed import Opposed
@@ -43,13 +42,14 @@ def giving_law(parameters: Sequence[Local], body: Node, needs: Needs) -> Closure
     return plan.compiled()
 
 
-def pouring(parameters: Sequence[Local], body: Node, needs: Needs, is_round: bool) -> Closure:
-    """In a round, the parameters follow the `NEXT` or `Stage` that heads them."""
+def pouring(parameters: Sequence[Local], body: Node, needs: Needs, is_round: bool) -> tuple[Closure, bool]:
+    """A step, and whether it has stages. In a round, the parameters follow the `NEXT` or `Stage` that heads them."""
     tally, weight = Local(), Local()
     plan = _Statements([tally, weight, *[Local()] * is_round, *parameters], needs)
     plan.varying, plan.is_step = frozenset(parameters), True
-    plan.put(body, Pour(plan.variable(tally), f"{plan.variable(tally)}[1]", "1", plan.variable(weight), [], is_round))
-    return plan.compiled()
+    pour = Pour(plan.variable(tally), f"{plan.variable(tally)}[1]", "1", plan.variable(weight), set(), is_round)
+    plan.put(body, pour)
+    return plan.compiled(), "stages" in pour.given
 
 
 class _Statements(Loops):
@@ -67,7 +67,8 @@ class _Statements(Loops):
         elif isinstance(target, Pour) and target.is_round and _calls_next_round(node):
             # The states of a round that agree on what is still read go on together.
             read = self.in_order(node.free)
-            self.give(self.formulas([Const(Stage(pouring(read, node, self.needs, True))), *map(Var, read)]), target)
+            stage = Stage(pouring(read, node, self.needs, True)[0])
+            self.give(self.formulas([Const(stage), *map(Var, read)]), target, "stages")
         else:
             self.recall([], node.free, target, partial(self.put, node))
 
@@ -78,11 +79,10 @@ class _Statements(Loops):
         return type(node) in (Let, Compared) and not any(map(is_random, node.parts[1:]))
 
     def _put_value(self, node: Node, target: Target) -> None:
-        if isinstance(target, Pour) and type(node) is Apply and node.operation.name == "record":
-            target.later.append(later := tallies.Later(guarded(node.operation, node.span)))
-            self.give(self.formulas([Const(later), *node.parts]), target)
+        if isinstance(target, Pour) and type(node) is Apply and _is_plain_record(node):
+            self.give(self.formulas([Const(_later(*node.operation.detail)), *node.parts]), target, "records")
         else:
-            self.give(self.formula(node), target)
+            self.give(self.formula(node), target, "values")
 
     def _put_let(self, node: Let, target: Target) -> None:
         count = next((position for position, value in enumerate(node.parts[:-1]) if is_random(value)), len(node.locals))
@@ -223,6 +223,13 @@ class _Statements(Loops):
             self.needs.found.append((function, effects.combine(self.needs.modifiers, modifiers.value, node.only)))
         call = f"{self.given(function)}, {self.formulas(captured)}, {self.given(body.span)}"
         self.give(f"{self.given(actions.under)}(run, {self.formula(modifiers)}, {node.only}, {call})", target)
+
+
+_later = lru_cache(256)(lambda *names: tallies.Later(names))
+
+
+def _is_plain_record(node: Apply) -> bool:
+    return node.operation.name == "record" and not node.operation.function().sheet
 
 
 def _calls_next_round(node: Node) -> bool:

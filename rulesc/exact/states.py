@@ -2,19 +2,34 @@
 
 from __future__ import annotations
 
-from math import lcm
+from math import gcd, lcm
 from typing import Any
 
-from rulesc.exact.laws import Dist, Law, Lazy, as_dist, reduced
+from rulesc.exact.laws import Dist, Law, Lazy, as_dist
 from rulesc.exact.plans import step_of
 from rulesc.exact.tails import Move, opposite_of
 from rulesc.exact.tallies import Tally, Weights, built, over_one_total
 from rulesc.ir.nodes import Function
+from rulesc.roller.closures import Closure
 from rulesc.values import Value
 
 
 class NotAChain(Exception):
     """The recursion needs the general method."""
+
+
+def one_step(body: Closure, steps: int, arguments: tuple[Value, ...], run: Any) -> tuple[Weights, int]:
+    """Where one call leads, in lowest terms."""
+    tally: Tally = {1: {}}
+    run.spend(steps + 30)
+    body([run, tally, 1, *arguments])
+    if len(tally) == 1 or (len(tally) == 2 and not tally[1]):
+        total, weights = tally.popitem()
+    else:
+        weights, total = over_one_total(tally, run)
+    if (common := gcd(total, *weights.values())) > 1:
+        return {each: weight // common for each, weight in weights.items()}, total // common
+    return weights, total
 
 
 class State:
@@ -45,11 +60,7 @@ class State:
             return
         if (step := self.calls.step) is None:
             raise NotAChain
-        tally: Tally = {1: {}}
-        run.spend(step.steps + 30)
-        step.body([run, tally, 1, *self.arguments])
-        law = reduced(Dist(*over_one_total(tally, run)))
-        self.weights, self.total = law.weights, law.total
+        self.weights, self.total = one_step(step.body, step.steps, self.arguments, run)
 
     def moves(self, run: Any) -> Moves:
         if self._moves is None:

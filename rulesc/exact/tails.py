@@ -50,6 +50,11 @@ NEXT = object()
 """Heads the arguments of a call in the next round."""
 
 
+def is_call(value: Value) -> bool:
+    """Whether a value stands for a call in the next round."""
+    return type(value) is tuple and bool(value) and value[0] is NEXT
+
+
 def with_jumps(node: Node, circle: frozenset[Function], is_by_rounds: bool) -> Node:
     recursing = [not circle.isdisjoint(mentioned([part])) for part in node.parts]
     parts = [
@@ -69,6 +74,10 @@ def with_jumps(node: Node, circle: frozenset[Function], is_by_rounds: bool) -> N
 def only_returns_calls(node: Node, circle: frozenset[Function]) -> bool:
     """Of a body that ends in its calls, whether nothing at all is done to their results."""
     return not any(type(each) is Apply and not circle.isdisjoint(mentioned([each])) for each in walk(node))
+
+
+def adds_to_calls(node: Node, circle: frozenset[Function]) -> bool:
+    return any(is_addition(each) and not circle.isdisjoint(mentioned([each])) for each in walk(node))
 
 
 def ends_in_calls(node: Node, circle: frozenset[Function]) -> bool:

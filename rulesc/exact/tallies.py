@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from itertools import compress
+from collections.abc import Iterable, Sequence
+from itertools import chain, compress, repeat
 from math import lcm
+from operator import itemgetter
+from types import MappingProxyType
 
 from rulesc.exact.laws import MANY_OUTCOMES, OUTCOME_STEPS, Dist, Law, as_dist, mix, weight_steps
 from rulesc.roller.run import Run
-from rulesc.values import Value
+from rulesc.values import Record, Value, extent
 
 Weights = dict[Law, int]
 Tally = dict[int, Weights]
@@ -16,10 +18,10 @@ Tally = dict[int, Weights]
 
 
 class Later:
-    """Heads a tuple of operands that stands for a result. It is built once, however many rolls lead to it."""
+    """Heads a tuple of fields that stands for a record. It is built once, however many rolls lead to it."""
 
-    def __init__(self, build: Callable[..., Value]) -> None:
-        self.build = build
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = names
 
 
 def enter(run: Run, tally: Tally, total: int, law: Law, steps: int) -> tuple[Iterable[tuple[Value, int]], int, Weights]:
@@ -57,7 +59,8 @@ def built(weights: Weights, run: Run) -> Weights:
     results: Weights = {}
     for result, weight in weights.items():
         if type(result) is tuple and result and type(result[0]) is Later:
-            result = result[0].build(run, *result[1:])
+            run.spend(5 + extent(result))
+            result = Record(zip(result[0].names, result[1:]))  # noqa: B905 (a keyword would double the time)
         # Hashing a record is slow, and most are new.
         before, earlier = len(results), results.setdefault(result, weight)
         if len(results) == before:
@@ -65,7 +68,27 @@ def built(weights: Weights, run: Run) -> Weights:
     return results
 
 
-def settled(run: Run, tally: Tally, has_later: bool) -> Law:
-    weights, total = over_one_total(tally, run)
+def _of_records(weights: Weights, total: int, run: Run) -> Dist | None:
+    """Records of plain numbers, all of one kind, are built together and in the order in which callers get them."""
+    if set(map(type, weights)) != {tuple} or len(heads := set(map(itemgetter(slice(1)), weights))) > 1:
+        return None
+    (head,) = heads
+    if not head or type(head[0]) is not Later or set(map(type, chain.from_iterable(weights))) - {Later, int, bool}:
+        return None
+    run.spend(len(weights) * (8 + len(head[0].names)))
+    order = sorted(weights)
+    records = map(Record, map(zip, repeat(head[0].names), map(itemgetter(slice(1, None)), order)))
+    dist = Dist(dict(zip(records, map(weights.__getitem__, order), strict=True)), total)
+    dist.presented = MappingProxyType(dist.weights)
+    return dist
+
+
+def settled(run: Run, tally: Tally, has_later: bool, has_laws: bool = True) -> Law:
+    if len(tally) == 1:
+        total, weights = tally.popitem()
+    else:
+        weights, total = over_one_total(tally, run)
     run.steps_left -= 10 + 4 * len(weights)
-    return mix(built(weights, run) if has_later else weights, total, run)
+    if has_later:
+        return (len(weights) > 1 and _of_records(weights, total, run)) or mix(built(weights, run), total, run)
+    return mix(weights, total, run) if has_laws or len(weights) == 1 else Dist(weights, total)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import accumulate, islice
-from math import ceil, floor
 
+from rulesc.exact import lookups
 from rulesc.exact.budget import Budget
 from rulesc.exact.laws import Dist, Law
 from rulesc.exact.sums import are_whole
@@ -14,7 +14,6 @@ from rulesc.exact.terms import SUBTRACT, TUPLE, adds_once, is_whole
 from rulesc.ir.graph import can_fail, is_random
 from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Var, apply, let, substitute, walk
 from rulesc.ir.operations import ADD_ALL
-from rulesc.values import Range, Value
 
 # With the roll on the left: whether its answer changes on reaching the other side, and on passing it.
 _CHANGES = {">=": (0,), "<": (0,), ">": (1,), "<=": (1,), "==": (0, 1), "!=": (0, 1)}
@@ -90,27 +89,13 @@ class _Finder:
 
     def _lookup(self, node: Apply, inner: frozenset[Local]) -> Node | None:
         """A range, `match` or table whose patterns are all written out."""
-        name, position = node.operation.name, [self.local in part.free for part in node.parts].index(True)
-        others = [part for part in node.parts if self.local not in part.free]
-        if name == "row" and len(others) == len(node.parts) - 1:
-            patterns = [each for cells in node.operation.detail.keys for each in cells[position].ranges]
-        elif name in ("arm", "in range") and not position and all(type(part) is Const for part in node.parts[1:]):
-            patterns = [part.value for part in node.parts[1:] if type(part) is Const]
-        else:
+        readers = [position for position, part in enumerate(node.parts) if self.local in part.free]
+        if len(readers) > 1 or (starts := lookups.cuts_of(node, position := readers[0])) is None:
             return None
         if not (offset := self._offset(node.parts[position], [], inner)):
             return None
-        starts = {start for pattern in patterns for start in _starts(pattern)}
-        self.cuts += [apply(SUBTRACT, [Const(start), offset]) for start in sorted(starts)]
+        self.cuts += [apply(SUBTRACT, [Const(start), offset]) for start in starts]
         return node.rebuilt(node.parts)
-
-
-def _starts(pattern: Value) -> list[int]:
-    """The lowest whole number that fits a pattern, and the lowest above it that does not."""
-    if not isinstance(pattern, Range):
-        return _starts(Range(pattern, pattern)) if hasattr(pattern, "denominator") else []
-    low, high = pattern
-    return ([] if low is None else [ceil(low)]) + ([] if high is None else [floor(high) + 1])
 
 
 def merged(run: Budget, law: Law, cuts: tuple[int, ...], fewest: int) -> Law:

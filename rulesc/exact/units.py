@@ -132,6 +132,11 @@ class Exploding(Unit):
         return repeats_before(number, sum(self.added[1].weights.values()), self.added[0].total, run, sharing)
 
 
+def ordinary(die: Die, run: Budget) -> Dist:
+    run.spend(die.sides * OUTCOME_STEPS)
+    return Dist(dict.fromkeys(die.faces, 1), die.sides, True)
+
+
 def _after_rerolls(die: Die, run: Budget) -> Dist:
     run.spend(die.sides * OUTCOME_STEPS)
     ways = dict.fromkeys(die.faces, 1)
@@ -155,7 +160,7 @@ def unit_of(die: Die, number: int, run: Budget) -> Unit:
     key = (Single, die, die.explode and die.explode.mode == "!!" and number)
     unit: Unit | None = run.memo.get(key)
     if unit is None:
-        unit = run.memo[key] = _unit_of(die, number, run)
+        unit = run.memo[key] = Single(ordinary(die, run)) if die.is_ordinary else _unit_of(die, number, run)
     return unit
 
 

@@ -115,7 +115,10 @@ def _adjust(base: Node, aimed: Sequence[tuple[_Active, Node]]) -> Node:
     if not aimed:
         return base
     active = [each for each, _ in aimed]
-    operation = Operation("adjust", lambda *values: _resolve(active, values)[0], True, operations.cost_of_contents)
+    changes = [each.effect for each in active]
+    operation = Operation(
+        "adjust", lambda *values: _resolve(active, values)[0], True, operations.cost_of_contents, changes
+    )
     return Apply(operation, [base, *[value for _, value in aimed]], note=lambda values, _: _explain(active, values))
 
 

@@ -30,9 +30,10 @@ class Key(NamedTuple):
 class Rows:
     """The keys of a lookup table, indexed by the first."""
 
-    def __init__(self, table: str, keys: list[list[Key]], words: list[str]) -> None:
+    def __init__(self, table: str, keys: list[list[Key]], words: list[str], is_by_number: bool) -> None:
         self.table = table
         self.keys = keys
+        self.is_by_number = is_by_number
         self.has_mistake = not all(key.ranges for cells in keys for key in cells)
         """A mistake in the keys has been reported, so a lookup that fails is no news."""
         self.words = {word: position for position, word in enumerate(words)}
