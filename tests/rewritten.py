@@ -40,6 +40,8 @@ READINGS = [
     "count(count($x, a) $is 2 for a in $x)",
     "{let width = largest_set($x); max(f for f in 2..3 if count($x, f) == width)}",
     "{let best = if size($other) == 0 then 0 else max($other); count(a > best for a in $x)}",
+    "(if size($x) $is 0 then $pick($x) else -1)",
+    "(if size($x) $is 0 then d2 else $pick($x))",
     "count(all(a $is b for b in $other) for a in $x)",
     "count(any(b $is a for b in $other) for a in $x)",
     "(if largest_set($x) $is 2 then 1 else 0)",

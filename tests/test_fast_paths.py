@@ -8,12 +8,13 @@ from itertools import combinations, combinations_with_replacement, product
 from math import comb, factorial, perm, prod
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 import rulesc
 from rulesc.exact import patterns, polynomials, sums
 from rulesc.exact.budget import Budget
+from rulesc.exact.extremes import with_extremes
 from rulesc.exact.fold import fold
 from rulesc.exact.hands import by_hands
 from rulesc.exact.keeping import best_of_ordinary, kept_total
@@ -274,6 +275,22 @@ def test_the_fold(groups, rng):
     assert chances(fold(groups, views, budget())) == expected
     if len(groups) == 1:
         assert chances(by_hands(*groups[0], views, budget())) == expected
+
+
+@settings(SEEDED, max_examples=150)
+@given(
+    st.lists(st.tuples(dists(-2, 5, 4), st.integers(2, 3)), min_size=1, max_size=2), st.randoms(use_true_random=True)
+)
+def test_extremes_with_sums(groups, rng):
+    size = sum(number for _, number in groups)
+    windows = rng.choices([(0, size), (0, 1), (size - 1, size)], k=rng.randint(1, 3))
+    views = [View("sum", *each, rng.choice([None, lambda f: int(f > 1), lambda f: -abs(f)])) for each in windows]
+    found = with_extremes(groups, views, budget())
+    assume(found)
+    pools = every_pool(groups)
+    assert chances(found) == read_each(
+        pools, lambda p: tuple(sum(map(v.score or int, p[v.start : v.end])) for v in views)
+    )
 
 
 @settings(SEEDED, max_examples=150)

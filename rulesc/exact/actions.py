@@ -34,6 +34,8 @@ def read(
     run: Budget, source: Law, specs: Sequence[Spec], given: Sequence[tuple[Sequence[int], Score, Sequence[int]]]
 ) -> Law:
     """Takes readings, given the counts, the score and the faces of each."""
+    if len(specs) == 1 and specs[0].kind == "sum" and not specs[0].modes:
+        return pools.read(source, [pools.Reading("sum", (), given[0][1])], run)
     readings, failed = [], {}
     for position, (spec, (counts, score, faces)) in enumerate(zip(specs, given, strict=True)):
         reading = _NOTHING

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from rulesc.exact import patterns
 from rulesc.exact.budget import Budget
+from rulesc.exact.extremes import with_extremes
 from rulesc.exact.fold import fold
 from rulesc.exact.hands import are_few, by_hands
 from rulesc.exact.keeping import kept_total
@@ -31,9 +32,13 @@ def all_views(groups: Groups, views: Sequence[View], run: Budget) -> Dist:
     for position, view in enumerate(views):
         if view.kind in PASSAGES.values():
             return by_passage(views, position, lambda simpler: _uncut(groups, simpler, run), run)
+    if any([type(die) is Kept for die, _ in groups]):
+        return fold(groups, views, run)
+    if found := with_extremes(groups, views, run):
+        return found
     if len(groups) == 1:
         ((die, size),) = groups
-        if type(die) is Dist and die.weights and are_few(len(die.weights), size, views):
+        if die.weights and are_few(len(die.weights), size, views):
             return by_hands(die, size, views, run)
     return fold(groups, views, run)
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Collection
 from operator import floordiv
+from typing import TypeVar
 
 from rulesc.exact.terms import IS_SOME, NEGATE, TUPLE, is_whole, may_skip
 from rulesc.ir.bounds import bounds, is_inside
@@ -24,9 +26,10 @@ from rulesc.ir.nodes import (
     is_operation,
 )
 from rulesc.ir.operations import ADD_ALL, IS_SKIPPED
-from rulesc.types import INT
+from rulesc.types import INT, POOL, Type
 from rulesc.values import SKIPPED
 
+_Variables = TypeVar("_Variables", bound=Collection[Local])
 _DIVIDE_DOWN = Operation("divide down", floordiv)
 
 
@@ -44,7 +47,9 @@ def restated(node: Node) -> Node:
     if type(node) is Apply and node.operation.name == "adjust":
         return _plainly_adjusted(node)
     if type(node) is Let:
-        return _with_widest_faces(node)
+        widths = {local: value.parts[0] for local, value in node.bindings if is_operation(value, "largest_set")}
+        rolled = {local for local, value in node.bindings if _holds_whole_numbers(local.type) and is_random(value)}
+        return _everywhere(_everywhere(node, widths, _widest_face), rolled, _guarded_extreme)
     return _unchecked(node) if type(node) is Apply else node
 
 
@@ -111,27 +116,51 @@ def _against_extreme(node: Node, item: Local) -> Node:
             name, is_all = test.operation.name, is_operation(node, "all")
             if {left.local, right.local} == {item, other} and name[0] in "<>" and not test.operation.cost:
                 is_highest = ((name[0] == ">") == (left.local is item)) == is_all
-                picked = _builtin("highest" if is_highest else "lowest", others)
-                # Doubled and made odd, it is zero only if there is none.
-                extreme, found = _builtin("sum", Each(other, picked, _odd(Var(other)))), Local("", INT)
+                extreme, found = _odd_extreme(others, is_highest), Local("", INT)
                 compared = test.rebuilt([_odd(each) if each.local is item else Var(found) for each in (left, right)])
                 return Let([(found, extreme)], choose(Apply(IS_SOME, [Var(found)]), compared, Const(is_all)))
     return node
 
 
-def _with_widest_faces(node: Let) -> Node:
-    """The best face of a largest set is the best of all faces when they rank by their counts first."""
-    widths = {local: value.parts[0] for local, value in node.bindings if is_operation(value, "largest_set")}
+def _odd_extreme(items: Node, is_highest: bool) -> Node:
+    """The highest or lowest of some whole numbers. Doubled and made odd, it is zero only if there is none."""
+    item = Local("", INT)
+    return _builtin("sum", Each(item, _builtin("highest" if is_highest else "lowest", items), _odd(Var(item))))
 
-    def rewritten(part: Node) -> Node:
-        if part.free.isdisjoint(widths):
-            return part
-        return _widest_face(part, widths) or part.rebuilt([rewritten(each) for each in part.parts])
 
-    return node.rebuilt([rewritten(part) for part in node.parts]) if widths else node
+def _everywhere(node: Node, variables: _Variables, rewrite: Callable[[Node, _Variables], Node | None]) -> Node:
+    """Rewrites the parts of a node that read some variables."""
+    if not variables:
+        return node
+    return node.rebuilt(
+        [
+            part
+            if part.free.isdisjoint(variables)
+            else rewrite(part, variables) or _everywhere(part, variables, rewrite)
+            for part in node.parts
+        ]
+    )
+
+
+def _holds_whole_numbers(type_: Type) -> bool:
+    return type_ == POOL or (type_.kind == "list" and type_.item.kind == "int")
+
+
+def _guarded_extreme(node: Node, rolled: set[Local]) -> Node | None:
+    """`if size(xs) == 0 then 0 else max(xs)` need not tell all the sizes apart."""
+    match node:
+        case Switch(parts=[Apply(parts=[Apply(parts=[Var() as xs]) as size, Const(value=0)]) as test, otherwise, then]):
+            pick, default = (otherwise, then) if is_operation(test, "==") else (then, otherwise)
+            is_guard = xs.local in rolled and is_operation(size, "size") and is_operation(test, "==", "!=", ">")
+            if is_guard and is_operation(pick, "max", "min") and type(pick.parts[0]) is Var and pick.free == xs.free:
+                found = Local("", INT)
+                picked = choose(Apply(IS_SOME, [Var(found)]), Apply(_DIVIDE_DOWN, [Var(found), Const(2)]), default)
+                return Let([(found, _odd_extreme(xs, is_operation(pick, "max")))], picked)
+    return None
 
 
 def _widest_face(node: Node, widths: dict[Local, Node]) -> Node | None:
+    """The best face of a largest set is the best of all faces when they rank by their counts first."""
     match node:
         case Apply(parts=[Each(parts=[Const(value=faces), Switch(parts=[test, Const(value=other), item])]) as loop]):
             if not is_operation(node, "max") or not is_operation(test, "==") or other is not SKIPPED:

@@ -135,16 +135,21 @@ def mix(weights: dict[Law, int], total: int, run: Run) -> Law:
             return Mixture(weights, total)
     if Dist not in kinds:
         return Dist(weights, total)
-    dists = [law for law in weights if type(law) is Dist]
-    common = lcm(*[dist.total for dist in dists])
-    steps = (1 + weight_steps(total)) * (1 + weight_steps(common)) + 1
-    mixed = {value: weight * common for value, weight in weights.items() if type(value) is not Dist}
-    get = mixed.get
-    for dist in dists:
-        before, scale = len(mixed), weights[dist] * (common // dist.total)
-        for value, weight in dist.weights.items():
-            mixed[value] = get(value, 0) + weight * scale
-        run.spend(steps * len(dist.weights) + OUTCOME_STEPS * (len(mixed) - before))
+    common = lcm(*[law.total for law in weights if type(law) is Dist])
+    steps = (1 + (total.bit_length() >> 8)) * (1 + (common.bit_length() >> 8)) + 1
+    mixed: dict[Value, int] = {}
+    for law, share in weights.items():
+        if type(law) is not Dist:
+            mixed[law] = mixed[law] + share * common if law in mixed else share * common
+            continue
+        run.steps_left -= len(law.weights) * (steps if len(mixed) < MANY_OUTCOMES else steps + OUTCOME_STEPS)
+        if run.steps_left < 0:
+            run.out_of_steps()
+        if law.total != common:
+            share *= common // law.total
+        for value, weight in law.weights.items():
+            mixed[value] = mixed[value] + weight * share if value in mixed else weight * share
+    run.spend(OUTCOME_STEPS * min(len(mixed), MANY_OUTCOMES))
     return Dist(mixed, total * common)
 
 

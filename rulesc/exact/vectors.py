@@ -8,11 +8,12 @@ from itertools import product, repeat
 from operator import add, mul
 
 from rulesc.exact.budget import Budget
-from rulesc.exact.laws import NEVER, OUTCOME_STEPS, Dist, Law, as_dist, combine
+from rulesc.exact.laws import NEVER, OUTCOME_STEPS, Dist, Law, as_dist, combine, weight_steps
 from rulesc.exact.sums import add_all, extreme
 from rulesc.values import Value
 
 _PAIRS_A_GROUP = 12
+_FEW_PAIRS = 150
 
 
 class Digits:
@@ -45,6 +46,8 @@ def add_tuples(shares: Sequence[Dist], are_sums: Sequence[bool], run: Budget) ->
         return NEVER
     run.spend(sum([len(share.weights) * (4 + 2 * len(are_sums)) for share in shares]))
     tables = [list(map(list, zip(*share.weights, strict=True))) for share in shares]
+    if len(shares) == 2 and len(shares[0].weights) * len(shares[1].weights) < _FEW_PAIRS:
+        return _add_few(shares, tables, run)
     ends, coded = [], {}
     for position, is_sum in enumerate(are_sums):
         columns = [table[position] for table in tables if table[position][0] is not None]
@@ -64,6 +67,21 @@ def add_tuples(shares: Sequence[Dist], are_sums: Sequence[bool], run: Budget) ->
     for position, values in coded.items():
         found[position] = list(map(values.__getitem__, found[position]))
     return from_columns(found, packed)
+
+
+def _add_few(shares: Sequence[Dist], tables: Sequence[list[list[Value]]], run: Budget) -> Dist:
+    (left, right), columns = shares, []
+    for first, second in zip(*tables, strict=True):
+        if first[0] is None or second[0] is None:
+            columns.append(second * len(first) if first[0] is None else [each for each in first for _ in second])
+        else:
+            columns.append([each + other for each in first for other in second])
+    weights = [each * other for each in left.weights.values() for other in right.weights.values()]
+    run.spend(len(weights) * (OUTCOME_STEPS + weight_steps(left.total) * weight_steps(right.total)))
+    sums: dict[Value, int] = {}
+    for outcome, weight in zip(zip(*columns, strict=True), weights, strict=True):
+        sums[outcome] = sums[outcome] + weight if outcome in sums else weight
+    return Dist(sums, left.total * right.total)
 
 
 def gathered(gathers: Sequence[Callable[..., Value] | None], left: Value, right: Value) -> tuple[Value, ...]:
