@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from rulesc.diagnostics import RulesError
 from rulesc.exact import pools
 from rulesc.exact.budget import Budget
-from rulesc.exact.laws import Law, bind, combine, listed
+from rulesc.exact.laws import Law, Uncertain, bind, combine, listed
 from rulesc.exact.readings import Spec
 from rulesc.exact.shortcuts import Shortcut
 from rulesc.exact.units import Score
@@ -80,7 +80,7 @@ class Loop(NamedTuple):
                 run.spend(self.steps * len(source.items))
                 results = {each: combine([each], over_item, run) for each in dict.fromkeys(source.items)}
                 return pools.series([results[each] for each in source.items])
-            return combine([source], over_list, run)
+            return combine([source], over_list, run) if isinstance(source, Uncertain) else over_list(source)
         except RulesError as fault:
             raise fault.at(self.span) from None
 

@@ -13,7 +13,7 @@ from rulesc.exact.tails import Jump
 from rulesc.exact.terms import TUPLE, is_truth, is_whole, may_be_undecided, may_skip
 from rulesc.exact.writer import Writer, as_tuple
 from rulesc.ir.effects import Modifiers
-from rulesc.ir.graph import mentioned
+from rulesc.ir.graph import can_fail, mentioned
 from rulesc.ir.nodes import (
     SHORT,
     Apply,
@@ -35,7 +35,7 @@ from rulesc.ir.operations import ADD_ALL, IS_SKIPPED, LIST, TOTAL
 from rulesc.roller.closures import Closure, Slots, compile_node, steps_of
 from rulesc.roller.run import Run
 from rulesc.types import POOL
-from rulesc.values import SKIPPED, Member, Range, Value, extent
+from rulesc.values import SKIPPED, Member, Value, extent
 
 # Python's compiler limits how deep an expression may nest.
 _DEEPEST = 20
@@ -189,12 +189,25 @@ class Formulas(Writer):
             return f"({first} if {left} {'>=' if operation.function is max else '<='} {right} else {second})"
         if operation.name in ("field", "item"):
             return f"{self.formula(parts[0])}[{self.given(operation.detail)}]"
-        if operation.name == "in range" and type(ends := parts[1]) is Const and ends.value != Range():
-            low, high = ("" if end is None else self.given(end) for end in ends.value)
-            return f"({' <= '.join(filter(None, [low, self.formula(parts[0]), high]))})"
+        if operation.name == "in range" and (text := self._between(*parts)):
+            return text
         if operation is IS_SKIPPED:
             return f"({self.formula(parts[0])} is {self.given(SKIPPED)})"
         return ("" if operation is TUPLE else self.given(operation.function)) + self.formulas(parts)
+
+    def _between(self, number: Node, ends: Node) -> str | None:
+        if type(ends) is Var and type(number) is Var:
+            name, low, high = self.formula(number), *(f"{self.formula(ends)}[{n}]" for n in (0, 1))
+            return f"(({low} is None or {low} <= {name}) and ({high} is None or {name} <= {high}))"
+        written = (
+            list(map(Const, ends.value)) if type(ends) is Const else ends.parts if is_operation(ends, "range") else ()
+        )
+        # Python skips the last operand if the first comparison fails, and with it any fault.
+        if not written or can_fail(ends):
+            return None
+        is_open = [type(end) is Const and end.value is None for end in written]
+        operands = [written[0], number, written[1]][is_open[0] : 3 - is_open[1]]
+        return f"({' <= '.join(map(self.formula, operands))})" if len(operands) > 1 else None
 
     def _over_items(self, node: Apply) -> str | None:
         """Work on a few numbers, or on those that a loop has just paid for, is not charged."""

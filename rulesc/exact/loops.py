@@ -30,6 +30,12 @@ class Pour(NamedTuple):
     """The variables of the loops that pour here."""
 
 
+class _Part(str):
+    """A variable whose law goes straight on to be counted, so that its records need not be built yet."""
+
+    given: set[str]
+
+
 Target = str | Pour
 """A variable that is given a law, or the place where the law is counted as a result."""
 
@@ -71,7 +77,10 @@ class Loops(Formulas):
 
     def recall(self, laws: list[str], read: frozenset[Local], target: Target, write: Callable[[str], None]) -> None:
         """A part that leaves some variables unread is met again with the same ones, so its law is kept."""
-        name, key, guesses = target if isinstance(target, str) else self.temporary(), self.temporary(), self.temporary()
+        name, key, guesses = target, self.temporary(), self.temporary()
+        if isinstance(name, Pour):
+            given, name = name.given, _Part(self.temporary())
+            name.given = given
         values = [self.given(object()), *laws, *map(self.variable, self.in_order(read))]
         self.line(f"{name} = run.memo.get({key} := {as_tuple(values) if len(values) > 1 else values[0]})")
         with self.block(f"if {name} is None"), self.while_varying(read):
@@ -84,7 +93,9 @@ class Loops(Formulas):
         if isinstance(target, str):
             self.line(f"{(tally := self.temporary())} = {{}}")
             self.loop(local, law, body, pour := Pour(tally, "", "1", "", set()), is_varying)
-            kinds = f"{'records' in pour.given}, {'laws' in pour.given}"
+            if isinstance(target, _Part):
+                target.given |= pour.given
+            kinds = f"{'records' in pour.given and not isinstance(target, _Part)}, {'laws' in pour.given}"
             self.line(f"{target} = {self.given(tallies.settled)}(run, {tally}, {kinds})")
             return
         outcomes, total, results, weight = (self.temporary() for _ in range(4))

@@ -166,7 +166,7 @@ def _fold(sides: list[_Side], faces: Sequence[int], questions: Sequence[Question
     ranked = [each.kind == "ranks" for each in questions]
     is_by_rank, has_ranks = all(ranked), any(ranked)
     steps = 2 + weight_steps(total) + answers.slots * answers.width // 200
-    effects: dict[Any, tuple[Callable[[int], int], int]] = {}
+    effects: dict[Any, dict[int, tuple[Callable[[int], int], int]]] = {}
     layer: _Layer = {(0, 0): {0: answers.first_row}}
     for face in faces:
         splits = first.pass_face(face, run), second.pass_face(face, run)
@@ -175,13 +175,15 @@ def _fold(sides: list[_Side], faces: Sequence[int], questions: Sequence[Question
             effects = {}
         for (side, placed, other, shown), rows in _trailing_moved(layer, splits, is_by_rank, steps, run).items():
             run.spend(len(splits[side][placed]) * (4 + len(rows) * steps))
+            if (by_count := effects.get(key := (side, placed, other, shown) if has_ranks else shown)) is None:
+                by_count = effects[key] = {}
             for count, ways in splits[side][placed]:
-                key = (side, placed, other, shown, count) if has_ranks else (side, shown, count)
-                if (effect := effects.get(key)) is None:
+                if count not in by_count:
                     run.spend(10 * len(gains))
                     given = (other - shown, placed, shown, count) if side else (placed, other - shown, count, shown)
-                    effect = effects[key] = answers.effect(*[gain(face, *given) for gain in gains])
-                (move, lift), target = effect, following[(other, placed + count) if side else (placed + count, other)]
+                    by_count[count] = answers.effect(*[gain(face, *given) for gain in gains])
+                move, lift = by_count[count]
+                target = following[(other, placed + count) if side else (placed + count, other)]
                 for number, row in rows.items():
                     number, row = move(number), row * ways
                     if lift:

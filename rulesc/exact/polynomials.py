@@ -14,6 +14,8 @@ Runs = list[tuple[int, int, int]]
 """Stretches of equal coefficients, as (start, length, coefficient)."""
 
 _WORDS = {2: "H", 4: "I", 8: "Q"}
+# Choosing a method would take about as long as this.
+_QUICK_STEPS = 200
 _DIGIT_BITS = 30
 _KARATSUBA_DIGITS = 70
 
@@ -30,7 +32,9 @@ def runs_of(coefficients: list[int]) -> Runs:
 
 def product_steps(left_bits: int, right_bits: int) -> int:
     """The cost of multiplying two integers."""
-    short, long = sorted((1 + left_bits // _DIGIT_BITS, 1 + right_bits // _DIGIT_BITS))
+    short, long = 1 + left_bits // _DIGIT_BITS, 1 + right_bits // _DIGIT_BITS
+    if short > long:
+        short, long = long, short
     if short > _KARATSUBA_DIGITS:
         halvings = (short // _KARATSUBA_DIGITS).bit_length()
         short = short * 3**halvings // 4**halvings
@@ -103,21 +107,23 @@ def shift_steps(terms: int, size: int, width: int, coefficient_bits: int) -> int
 
 
 def multiply(left: list[int], right: list[int], run: Run) -> list[int]:
-    left_runs, right_runs = (sum(map(bool, map(itemgetter(0), groupby(each)))) for each in (left, right))
-    if left_runs * len(right) < right_runs * len(left):
-        left, right, right_runs = right, left, left_runs
-    left_bits, right_bits = max(left).bit_length(), max(right).bit_length()
-    width = width_for(min(max(left) * sum(right), sum(left) * max(right)))
-    size = len(left) + len(right) - 1
+    width, size = width_for(min(max(left) * sum(right), sum(left) * max(right))), len(left) + len(right) - 1
     whole = product_steps(8 * width * len(left), 8 * width * len(right))
-    shifting = shift_steps(len(right) - right.count(0), size, width, right_bits)
-    packed_steps = min(whole, shifting) + size * (1 if width in _WORDS else 2)
-    if right_runs * (20 + len(left) * product_steps(left_bits, right_bits)) <= packed_steps:
-        return times_runs(left, runs_of(right), run)
-    run.spend(packed_steps + 3 * size)
-    if whole < shifting:
-        return unpacked(packed(left, width) * packed(right, width), width, size)
-    return unpacked(times_shifts(packed(left, width), shifts_of(compress(enumerate(right), right), width)), width, size)
+    packing = size * (1 if width in _WORDS else 2)
+    if whole + packing > _QUICK_STEPS:
+        left_runs, right_runs = (sum(map(bool, map(itemgetter(0), groupby(each)))) for each in (left, right))
+        if left_runs * len(right) < right_runs * len(left):
+            left, right, right_runs = right, left, left_runs
+        left_bits, right_bits = max(left).bit_length(), max(right).bit_length()
+        shifting = shift_steps(len(right) - right.count(0), size, width, right_bits)
+        if right_runs * (20 + len(left) * product_steps(left_bits, right_bits)) <= min(whole, shifting) + packing:
+            return times_runs(left, runs_of(right), run)
+        if shifting < whole:
+            run.spend(shifting + packing + 3 * size)
+            shifts = shifts_of(compress(enumerate(right), right), width)
+            return unpacked(times_shifts(packed(left, width), shifts), width, size)
+    run.spend(whole + packing + 3 * size)
+    return unpacked(packed(left, width) * packed(right, width), width, size)
 
 
 def binomial(miss: int, hit: int, count: int, run: Run) -> list[int]:

@@ -9,12 +9,13 @@ from typing import NamedTuple
 from rulesc.diagnostics import RulesError, error
 from rulesc.exact.arranged import all_views, one_view
 from rulesc.exact.budget import Budget
+from rulesc.exact.extremes import with_extremes
 from rulesc.exact.hands import OF_HAND
 from rulesc.exact.keeping import best_of_ordinary
 from rulesc.exact.laws import Dist, Law, Lazy, Mixture, Uncertain, as_dist, bind, combine, listed
 from rulesc.exact.passage import PASSAGES, answers
 from rulesc.exact.polynomials import uniform_power
-from rulesc.exact.sums import ZERO, are_whole, compound, convolve, from_coefficients
+from rulesc.exact.sums import ZERO, add_all, are_whole, compound, convolve, from_coefficients
 from rulesc.exact.supply import Groups, Kept
 from rulesc.exact.units import Score, Single, Unit, mapped, ordinary, unit_of
 from rulesc.exact.vectors import Digits, from_columns
@@ -134,6 +135,10 @@ class Bag(Lazy):
         return so_far
 
     def _sums(self, scores: Sequence[Score], run: Budget) -> Law:
+        if self.throw and (dice := self._dice()):
+            views = [View("sum", 0, self.throw.number, score) for score in scores]
+            if found := with_extremes(dice, views, run):
+                return found
         ends = []
         for score in scores:
             each = [(unit.scored(score, number, run).weights, number) for unit, number in self.units if number]
@@ -276,6 +281,8 @@ def read(law: Law, readings: Sequence[Reading], run: Budget) -> Law:
     is_total = len(readings) == 1 and readings[0] == TOTAL
     if is_total and type(law) is Dist and are_whole(law):
         return law
+    if is_total and type(law) is Series and all([_is_number(item) for item in set(law.items)]):
+        return add_all(law.items, run)
     bag = law.as_bag(run) if type(law) is Series else law
     if type(bag) is Bag and (bag is law or _suits_a_bag(bag, readings)):
         try:
@@ -285,6 +292,12 @@ def read(law: Law, readings: Sequence[Reading], run: Budget) -> Law:
             if fault.code == "limit":
                 raise
     return combine([law], _plainly(readings), run)
+
+
+def _is_number(law: Law) -> bool:
+    if type(law) is Dist:
+        return law.is_ordered or set(map(type, law.weights)) in ({int}, {bool})
+    return type(law) in (int, bool)
 
 
 def _of_any_number(law: Mixture, readings: Sequence[Reading], run: Budget) -> Dist | None:

@@ -9,7 +9,18 @@ from typing import NamedTuple
 from rulesc.diagnostics import RulesError
 from rulesc.exact.passage import PASSAGES
 from rulesc.exact.pools import Failed
-from rulesc.exact.terms import COMPARISONS, IS_SOME, SUBTRACT, is_whole, item_of, may_be_undecided, may_skip
+from rulesc.exact.terms import (
+    COMPARISONS,
+    IS_SOME,
+    NEGATE,
+    SUBTRACT,
+    is_whole,
+    is_whole_sum,
+    item_of,
+    may_be_undecided,
+    may_skip,
+    terms_of,
+)
 from rulesc.ir import operations
 from rulesc.ir.builtins import OPERATORS
 from rulesc.ir.dice import checked
@@ -183,19 +194,27 @@ _TALLIES = ("sum", "size", "any", "all", "max", "min")
 READERS = frozenset([*_SCORES, *_PICKS, *_SHAPES])
 
 
-def _difference(node: Node, face: Local) -> Match | None:
+def _plain_sum(node: Node, face: Local) -> Match | None:
     """Successes less botches, and the like, are one sum over the dice and not two."""
-    if type(node) is not Apply or node.operation.name not in ("add", "subtract") or node.operation.cost:
-        return None
-    terms = [each for part in node.parts if (each := _difference(part, face) or recognise(part, face))]
-    if len(terms) < len(node.parts) or not all(type(each.source) is Var for each in terms):
-        return None
-    is_plain = all(
-        spec.kind == "sum" and not spec.modes and not spec.can_fail and not finish for _, spec, finish, _ in terms
+    if type(node) is Apply and (is_whole_sum(node) or node.operation is NEGATE):
+        terms = [each for part in node.parts if (each := _plain_sum(part, face))]
+        if len(terms) < len(node.parts) or len({each.source.free for each in terms}) > 1:
+            return None
+        return Match(terms[0].source, Spec("sum", score=node.rebuilt([each.spec.score or Var(face) for each in terms])))
+    match = recognise(node, face)
+    is_plain = match and match.spec.kind == "sum" and not (match.spec.modes or match.spec.can_fail or match.finish)
+    return match if match and is_plain and type(match.source) is Var else None
+
+
+def _grouped(node: Node, pool: Local) -> Node:
+    """A sum with its plain readings of a pool as one term."""
+    terms = terms_of(node)
+    own = [term for term in terms if (match := _plain_sum(term, Local())) and match.source.free == {pool}]
+    if not 1 < len(own) < len(terms):
+        return node
+    return Apply(
+        operations.ADD_ALL, [Apply(operations.ADD_ALL, own), *[each for each in terms if each not in own]], node.span
     )
-    if not is_plain or len({each.source.free for each in terms}) > 1:
-        return None
-    return Match(terms[0].source, Spec("sum", score=node.rebuilt([each.spec.score or Var(face) for each in terms])))
 
 
 def _threshold(node: Node, face: Local) -> Match | None:
@@ -347,7 +366,7 @@ def read_once(local: Local, value: Node, body: Node) -> tuple[Local, Read, Node]
     def rewrite(node: Node, inner: frozenset[Local], is_under: bool) -> Node:
         if local not in node.free:
             return node
-        ways = (way(node, face) for way in (tally, _difference, _threshold, recognise))
+        ways = (way(node, face) for way in (tally, _plain_sum, _threshold, recognise))
         match = next(filter(None, ways), None) or passage(node, face, inner) or Match(*_view(node, face))
         is_readable = match.spec.kind != "items" or (local.type == POOL and match.spec.score is None)
         if type(match.source) is Var and match.source.local is local and (is_readable or match.source is node):
@@ -358,6 +377,7 @@ def read_once(local: Local, value: Node, body: Node) -> tuple[Local, Read, Node]
                 match = match._replace(operands=[rewrite(each, inner, is_under) for each in match.operands])
                 return use(Var(taken), match, node, position_of(match.spec))
         inner, is_under = inner.union(node.locals), is_under or type(node) is Under
+        node = _grouped(node, local) if is_whole_sum(node) else node
         return node.rebuilt([rewrite(part, inner, is_under) for part in node.parts])
 
     rewritten = rewrite(body, frozenset([local]), False)

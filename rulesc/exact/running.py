@@ -158,7 +158,7 @@ class _Finder:
             if is_listed and not is_plain_list(node.parts[0]):
                 return None
             operands = self._split(pick, list((node.parts[0] if is_listed else node).parts), inner)
-            return Apply(Operation("pick", lambda *values: pick(values)), operands) if operands else None
+            return None if not operands else Apply(Operation("pick", pick), operands) if operands[1:] else operands[0]
         face = Local()
         if (match := recognise(node, face)) and is_plain_list(match.source) and match.spec.kind == "sum":
             scores = [substitute(match.spec.score or Var(face), {face: item}) for item in match.source.parts]

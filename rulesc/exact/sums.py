@@ -14,7 +14,7 @@ from rulesc.exact.budget import Budget
 from rulesc.exact.laws import MANY_OUTCOMES, NEVER, OUTCOME_STEPS, Dist, Law, as_dist, bind, reduced, weight_steps
 from rulesc.values import Value
 
-_FEW_PAIRS = 250
+_FEW_PAIRS = 100
 ZERO = Dist({0: 1}, 1)
 
 
@@ -27,8 +27,10 @@ def span(dist: Dist) -> int:
 
 
 def coefficients(dist: Dist) -> tuple[int, list[int]]:
-    low = min(dist.weights)
-    return low, list(map(dist.weights.get, range(low, max(dist.weights) + 1), repeat(0)))
+    low, high = min(dist.weights), max(dist.weights)
+    if dist.is_ordered and high - low + 1 == len(dist.weights):
+        return low, list(dist.weights.values())
+    return low, list(map(dist.weights.get, range(low, high + 1), repeat(0)))
 
 
 def from_coefficients(low: int, weights: list[int], total: int, stride: int = 1) -> Dist:
@@ -43,13 +45,15 @@ def convolve(left: Dist, right: Dist, run: Budget) -> Dist:
     if pairs > _FEW_PAIRS and are_whole(left) and are_whole(right) and 3 * (span(left) + span(right)) < pairs:
         (left_low, first), (right_low, second) = coefficients(left), coefficients(right)
         return from_coefficients(left_low + right_low, polynomials.multiply(first, second, run), total)
-    run.spend(pairs * (2 + (1 + weight_steps(left.total)) * (1 + weight_steps(right.total))))
+    run.spend(pairs * (2 + (1 + (left.total.bit_length() >> 8)) * (1 + (right.total.bit_length() >> 8))))
+    if len(left.weights) > len(right.weights):
+        left, right = right, left
     sums: dict[Value, int] = {}
-    get, others = sums.get, right.weights.items()
+    others = right.weights.items()
     for value, weight in left.weights.items():
         for other, other_weight in others:
             both = value + other
-            sums[both] = get(both, 0) + weight * other_weight
+            sums[both] = sums[both] + weight * other_weight if both in sums else weight * other_weight
         if len(sums) > MANY_OUTCOMES:
             run.spend(OUTCOME_STEPS * len(others))
     run.spend(OUTCOME_STEPS * min(len(sums), MANY_OUTCOMES))
@@ -119,12 +123,15 @@ def _by_one_outcome(dist: Dist, times: int, run: Budget) -> Dist:
     top = max(dist.weights)
     others = Dist({value: weight for value, weight in dist.weights.items() if value != top}, dist.total)
     sums: dict[Value, int] = {}
-    rest, get = ZERO, sums.get
+    rest = ZERO
     for number, ways in enumerate(polynomials.binomial(dist.weights[top], 1, times, run)):
-        rest, shift = convolve(rest, others, run) if number else rest, top * (times - number)
+        if number:
+            rest = convolve(rest, others, run)
+        shift = top * (times - number)
         run.spend(len(rest.weights) * (OUTCOME_STEPS + (1 + weight_steps(ways)) * (1 + weight_steps(rest.total))))
         for value, weight in rest.weights.items():
-            sums[value + shift] = get(value + shift, 0) + weight * ways
+            value += shift
+            sums[value] = sums[value] + weight * ways if value in sums else weight * ways
     return Dist(sums, rest.total)
 
 

@@ -8,7 +8,7 @@ from math import lcm
 from operator import itemgetter
 from types import MappingProxyType
 
-from rulesc.exact.laws import MANY_OUTCOMES, OUTCOME_STEPS, Dist, Law, as_dist, mix, weight_steps
+from rulesc.exact.laws import MANY_OUTCOMES, OUTCOME_STEPS, Dist, Law, Lazy, as_dist, mix, weight_steps
 from rulesc.roller.run import Run
 from rulesc.values import Record, Value, extent
 
@@ -68,12 +68,14 @@ def built(weights: Weights, run: Run) -> Weights:
     return results
 
 
-def _of_records(weights: Weights, total: int, run: Run) -> Dist | None:
+def _of_records(law: Dist, run: Run) -> Dist | None:
     """Records of plain numbers, all of one kind, are built together and in the order in which callers get them."""
-    if set(map(type, weights)) != {tuple} or len(heads := set(map(itemgetter(slice(1)), weights))) > 1:
+    weights, total = law.weights, law.total
+    if type(head := next(iter(weights))) is not tuple or not head or type(head[0]) is not Later:
         return None
-    (head,) = heads
-    if not head or type(head[0]) is not Later or set(map(type, chain.from_iterable(weights))) - {Later, int, bool}:
+    if set(map(type, weights)) != {tuple} or len(set(map(itemgetter(0), weights))) > 1:
+        return None
+    if set(map(type, chain.from_iterable(weights))) - {Later, int, bool}:
         return None
     run.spend(len(weights) * (8 + len(head[0].names)))
     order = sorted(weights)
@@ -89,6 +91,8 @@ def settled(run: Run, tally: Tally, has_later: bool, has_laws: bool = True) -> L
     else:
         weights, total = over_one_total(tally, run)
     run.steps_left -= 10 + 4 * len(weights)
-    if has_later:
-        return (len(weights) > 1 and _of_records(weights, total, run)) or mix(built(weights, run), total, run)
-    return mix(weights, total, run) if has_laws or len(weights) == 1 else Dist(weights, total)
+    law = mix(weights, total, run) if has_laws or len(weights) == 1 else Dist(weights, total)
+    if not has_later or isinstance(law, Lazy):
+        return law
+    dist = as_dist(law, run)
+    return (len(dist.weights) > 1 and _of_records(dist, run)) or mix(built(dist.weights, run), dist.total, run)
