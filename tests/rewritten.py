@@ -67,6 +67,7 @@ SUMS = [
     *["count((n)d3, 2..)", "(n)d3ro1 + 0", "(n)dF + 0", "count((count((n)d2, 1))d3, ..k)", "size([d2 for _ in 1..n])"],
     *["sum(d2 - 3 for _ in 1..n)", "sum(raised(k) for _ in 0..n)", "any(d2 == 1 for _ in 1..n)"],
     *["sum(6 // (a - k) for a in (n)d2)", "sum(a for a in (n)d3 if a > 1)", "sum(d2 / 2 for _ in 1..n)"],
+    *["count((count((count(3d2, 2))d3, 2..))d2, ..n)", "sum((n)d(k + 1)kh2)", "(count((n)d2!o, 2))d2 + 0"],
 ]
 ENDINGS = {
     "int": ["a", "b", "a + d2", "1"],

@@ -249,6 +249,25 @@ def test_keeping_compounded_dice_stays_within_the_bound(number, sides, kept):
         assert 0 <= expected.get(total, 0) - odds[total] <= odds.error_bound
 
 
+@pytest.mark.parametrize(("die", "number", "kept"), [("d4!!", 3, 2), ("d6ro1!!>=5", 4, 3), ("d{1,3,3,4}!!3", 3, 2)])
+def test_keeping_compounded_dice_agrees_with_the_fold(die, number, kept):
+    odds = rulesc.odds(f"{number}{die}kh{kept}")
+    one = rulesc.odds(die)
+    folded = chances(fold([(Dist(dict(one.weights), one.total), number)], [View("sum", 0, kept, None)], budget()))
+    assert odds.error_bound < PROMISE
+    assert all(abs(odds[total] - folded.get((total,), 0)) < PROMISE for total in range(max(odds) + 9))
+
+
+@SEEDED
+@given(dists(0, 3, 3), st.integers(2, 4), dists(0, 2, 3).filter(lambda die: die.is_exact), st.booleans())
+def test_sums_of_sums(first, count, second, is_random):
+    numbers = dist_of({0: 1, count: 2}) if is_random else None
+    made = sums.compound(numbers, first, budget()) if numbers else sums.repeated(first, count, budget())
+    assume(made.is_exact)
+    unknown = Dist(made.weights, made.total)
+    assert chances(sums.compound(made, second, budget())) == chances(sums.compound(unknown, second, budget()))
+
+
 @settings(SEEDED, max_examples=300)
 @given(st.lists(st.tuples(dists(-2, 5, 4), st.integers(1, 4)), max_size=2), st.randoms(use_true_random=True))
 def test_the_fold(groups, rng):

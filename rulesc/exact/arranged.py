@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from rulesc.exact import patterns
 from rulesc.exact.budget import Budget
+from rulesc.exact.compounding import highest_total
 from rulesc.exact.extremes import with_extremes
 from rulesc.exact.fold import fold
 from rulesc.exact.hands import are_few, by_hands
@@ -62,6 +63,9 @@ def _by_formula(groups: Groups, view: View, run: Budget) -> Dist | None:
         for die, number in groups if start < end else ():
             so_far = convolve(so_far, repeated(mapped(die, score, run), number, run), run)
         return so_far
+    is_best = kind == "sum" and not score and start == 0 and end > 1 and len(groups) == 1
+    if is_best and (found := highest_total(groups[0][0], size, end, run)):
+        return found
     if kind == "sum" and not score and (start == 0 or end == size):
         return (
             extreme(groups, start == 0, run) if end - start == 1 else kept_total(groups, end - start, start == 0, run)

@@ -251,14 +251,18 @@ class Formulas(Writer):
         return f"({slowly}({key}) if ({answer} := {self.given(answers)}{place}) is None else {answer})"
 
     def _checked(self, node: Apply) -> str | None:
-        """A product of short numbers, or a reading with no fault in it, needs no call to its operation."""
+        """A product or quotient of short numbers, or a reading with no fault in it, needs no call to its operation."""
         if node.operation.name == "sound":
             (first, reading), slowly = self._named(node.parts[0]), self.given(guarded(node.operation, node.span))
             return f"({slowly}(run, {reading}) if type({first}) is {self.given(node.operation.detail)} else {reading})"
-        if node.operation.on_short is not operator.mul:
+        if not node.operation.on_short:
             return None
         (left, first), (right, second) = map(self._named, node.parts)
         product, slowly = self.temporary(), self.given(guarded(node.operation, node.span))
+        if node.operation.on_short is not operator.mul:
+            are_tiny = f"({self.given(-_ONE_DIGIT)} < {left} < {self.given(_ONE_DIGIT)}) & (0 < {right})"
+            quotient = _SPELLINGS[node.operation.on_short].format(first, second)
+            return f"({quotient} if {are_tiny} else {slowly}(run, {first}, {second}))"
         is_tiny = f"{self.given(-_ONE_DIGIT)} < ({product} := {left} * {right}) < {self.given(_ONE_DIGIT)}"
         is_short = f"{is_tiny} or {self.given(-SHORT)} < {product} < {self.given(SHORT)}"
         return f"({product} if {is_short} else {slowly}(run, {first}, {second}))"

@@ -48,7 +48,7 @@ def best_of_ordinary(sides: int, number: int, is_highest: bool, run: Budget) -> 
     return from_coefficients(1, weights if is_highest else weights[::-1], within[-1])
 
 
-def _ways_around(weight: int, below: int, number: int, kept: int) -> list[int]:
+def ways_around(weight: int, below: int, number: int, kept: int) -> list[int]:
     """For j from `kept - 1` down to 0: the ways to pick j dice to lie above a face, with enough others showing it."""
     dropped, ways = number - kept, []
     rest, excess = (weight + below) ** dropped, below ** (dropped + 1)
@@ -63,7 +63,7 @@ def _of_fair_dice(sides: int, weight: int, number: int, kept: int, run: Budget) 
     """j fair dice above a face are x^j (1 − x^m)^j / (1 − x)^j, so all faces share each division by 1 − x."""
     size = kept * (sides - 1) + 1
     run.spend(sides * kept * kept * (2 + product_steps(number * sides.bit_length(), kept)) // 2)
-    ways = [_ways_around(1, face, number, kept) for face in range(sides)]
+    ways = [ways_around(1, face, number, kept) for face in range(sides)]
     totals = [0] * (size + kept)
     for position, j in enumerate(range(kept - 1, -1, -1)):
         signs = [-comb(j, i) if i % 2 else comb(j, i) for i in range(j + 1)]
@@ -89,11 +89,11 @@ def _of_like_dice(weights: list[int], number: int, kept: int, negligible: int, r
             break
         above, poly = weights[face + 1 :], list[int]()
         above_weight = counted - below - weight
-        for j, ways in zip(range(kept - 1, -1, -1), _ways_around(weight, below, number, kept), strict=True):
+        for j, ways in zip(range(kept - 1, -1, -1), ways_around(weight, below, number, kept), strict=True):
             if poly and crumb:
                 scale = above_weight**j
-                poly = _trimmed(poly, crumb // (2 * scale * above_weight + 1))
-                above = _trimmed(weights[face + 1 :], crumb // (2 * scale * sum(poly) + 1))
+                poly = trimmed(poly, crumb // (2 * scale * above_weight + 1))
+                above = trimmed(weights[face + 1 :], crumb // (2 * scale * sum(poly) + 1))
             runs = runs_of(above) if poly else []
             poly = [ways, *(times_runs(poly, runs, run) if runs else [])]
         start = kept * face
@@ -102,7 +102,7 @@ def _of_like_dice(weights: list[int], number: int, kept: int, negligible: int, r
     return totals
 
 
-def _trimmed(poly: list[int], allowance: int) -> list[int]:
+def trimmed(poly: list[int], allowance: int) -> list[int]:
     """Without the longest tail that weighs no more than the allowance."""
     end = len(poly)
     while end and (allowance := allowance - poly[end - 1]) >= 0:

@@ -7,7 +7,7 @@ from fractions import Fraction
 from itertools import product
 from math import gcd, lcm, prod
 from operator import mul
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from rulesc.estimate import Estimate
 from rulesc.roller.run import Run
@@ -36,13 +36,15 @@ class Lazy(Uncertain):
 class Dist(Uncertain):
     """Each outcome has `weight / total` of the probability. Whatever is missing was cut off an endless tail."""
 
-    __slots__ = ("is_ordered", "presented", "total", "weights")
+    __slots__ = ("is_ordered", "origin", "presented", "total", "weights")
 
     def __init__(self, weights: dict[Value, int], total: int, is_ordered: bool = False) -> None:
         self.weights = weights
         self.total = total
         self.is_ordered = is_ordered
         """Known to hold whole numbers only, in ascending order."""
+        self.origin: Chained | Summed | None = None
+        """How it came about, where a later step can be quicker for knowing."""
         self.presented: Mapping[Any, int] | None = None
         """The weights as callers get them, which several cells of a sweep may share."""
 
@@ -70,6 +72,20 @@ class Dist(Uncertain):
             return counted
         margin = 10 * uncounted * max(1, *map(abs, self.weights))
         return counted + Estimate(-margin, margin)
+
+
+class Chained(NamedTuple):
+    """The total of an exploding die, from the faces of one roll that stop and those that go on."""
+
+    stop: Dist
+    go_on: Dist
+
+
+class Summed(NamedTuple):
+    """The sum of a fixed or random number of independent items."""
+
+    number: int | Dist
+    item: Dist
 
 
 NEVER = Dist({}, 1)

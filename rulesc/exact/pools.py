@@ -277,7 +277,7 @@ def total(law: Law, run: Budget) -> Law:
 def read(law: Law, readings: Sequence[Reading], run: Budget) -> Law:
     """The law of one reading, or of the tuple of several."""
     if type(law) is Mixture:
-        return _of_any_number(law, readings, run) or law.map(lambda part: read(part, readings, run), run)
+        return _of_like_items(law, readings, run) or law.map(lambda part: read(part, readings, run), run)
     is_total = len(readings) == 1 and readings[0] == TOTAL
     if is_total and type(law) is Dist and are_whole(law):
         return law
@@ -300,7 +300,21 @@ def _is_number(law: Law) -> bool:
     return type(law) in (int, bool)
 
 
-def _of_any_number(law: Mixture, readings: Sequence[Reading], run: Budget) -> Dist | None:
+def of_any_number(number: Law, throw_of: Callable[[int], Throw], score: Score, run: Budget) -> Law:
+    """A sum over the dice of a throw, of which the number is left to chance."""
+    numbers, readings = as_dist(number, run), [Reading(score=score)]
+    if len(numbers.weights) > 1:
+        # If any number of dice is at fault, one of these is.
+        throw_of(min(numbers.weights))
+        throw = throw_of(max(numbers.weights))
+        if not throw.selections and not throw.die.explode:
+            item = as_dist(read(thrown(throw._replace(number=1), run), readings, run), run)
+            if are_whole(item):
+                return compound(numbers, item, run)
+    return bind(numbers, lambda each: read(thrown(throw_of(each), run), readings, run), run)
+
+
+def _of_like_items(law: Mixture, readings: Sequence[Reading], run: Budget) -> Dist | None:
     """A sum over like dice or items, of which only the number is left to chance."""
     if len(readings) > 1 or readings[0].kind != "sum" or readings[0].selections:
         return None

@@ -160,7 +160,12 @@ class _Statements(Loops):
 
     def _put_read(self, node: Read, target: Target) -> None:
         source, *others = node.parts
-        if list(node.specs) != [Spec("sum")]:
+        if len(node.specs) == 1 and node.specs[0][:2] == ("sum", ()) and (number := _random_number_of_dice(source)):
+            throw, count = source.parts[0], Local("", INT)
+            thrower = f"lambda {self.variable(count)}: {self.formula(throw.rebuilt([Var(count), *throw.parts[1:]]))}"
+            score = self._score(node.locals[0], "sum", others[0] if others else None)
+            self.give(f"{self.given(pools.of_any_number)}({self.law(number)}, {thrower}, {score}, run)", target)
+        elif list(node.specs) != [Spec("sum")]:
             law, rest, face = self.law(source), iter(others), node.locals[0]
             given = []
             for spec in node.specs:
@@ -230,6 +235,14 @@ _later = lru_cache(256)(lambda *names: tallies.Later(names))
 
 def _is_plain_record(node: Apply) -> bool:
     return node.operation.name == "record" and not node.operation.function().sheet
+
+
+def _random_number_of_dice(node: Node) -> Node | None:
+    """How many dice a roll has, if that is all that is random in its term."""
+    if type(node) is not nodes.Roll or type(throw := node.parts[0]) is not Apply or throw.operation.name != "throw":
+        return None
+    is_only = throw.operation.detail and is_random(throw.parts[0]) and not any(map(is_random, throw.parts[1:]))
+    return throw.parts[0] if is_only and not any(map(can_fail, throw.parts[1:])) else None
 
 
 def _calls_next_round(node: Node) -> bool:

@@ -11,7 +11,17 @@ from math import comb, gcd, lcm
 
 from rulesc.exact import polynomials
 from rulesc.exact.budget import Budget
-from rulesc.exact.laws import MANY_OUTCOMES, NEVER, OUTCOME_STEPS, Dist, Law, as_dist, bind, reduced, weight_steps
+from rulesc.exact.laws import (
+    MANY_OUTCOMES,
+    OUTCOME_STEPS,
+    Dist,
+    Law,
+    Summed,
+    as_dist,
+    bind,
+    reduced,
+    weight_steps,
+)
 from rulesc.values import Value
 
 _FEW_PAIRS = 100
@@ -62,9 +72,14 @@ def convolve(left: Dist, right: Dist, run: Budget) -> Dist:
 
 def repeated(dist: Dist, times: int, run: Budget) -> Dist:
     """The sum of several independent outcomes of one distribution over whole numbers."""
-    if times < 2 or not dist.weights:
-        return ZERO if times == 0 else dist if times == 1 else NEVER
-    dist = reduced(dist)
+    if times < 2 or not dist.weights or dist is ZERO:
+        return dist if times else ZERO
+    result = _power(item := reduced(dist), times, run)
+    result.origin = Summed(times, item)
+    return result
+
+
+def _power(dist: Dist, times: int, run: Budget) -> Dist:
     if len(dist.weights) == 2 and dist.is_exact:
         (low, miss), (high, hit) = sorted(dist.weights.items())
         return from_coefficients(
@@ -91,8 +106,23 @@ def repeated(dist: Dist, times: int, run: Budget) -> Dist:
 
 
 def compound(numbers: Dist, item: Dist, run: Budget) -> Dist:
-    """The sum of a random number of items, by Horner's rule on packed integers unless they would be too long."""
-    item, most = reduced(item), max(numbers.weights)
+    """The sum of a random number of items."""
+    item = reduced(item)
+    if type(origin := numbers.origin) is Summed and min(origin.item.weights) >= 0 and item.is_exact:
+        # Each shot that hits, wounds and is not saved is one item, however many steps that takes.
+        each = _compound(origin.item, item, run)
+        return (
+            repeated(each, origin.number, run) if isinstance(origin.number, int) else compound(origin.number, each, run)
+        )
+    result = _compound(numbers, item, run)
+    summed = Dist(result.weights, result.total, result.is_ordered)
+    summed.origin = Summed(numbers, item)
+    return summed
+
+
+def _compound(numbers: Dist, item: Dist, run: Budget) -> Dist:
+    """Horner's rule on packed integers, unless they would be too long."""
+    most = max(numbers.weights)
     if len(item.weights) == item.total == 1 and (value := next(iter(item.weights))):
         return Dist({number * value: weight for number, weight in numbers.weights.items()}, numbers.total)
     low, high = min(0, 0, *item.weights), max(0, 0, *item.weights)

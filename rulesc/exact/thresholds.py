@@ -54,7 +54,7 @@ class _Finder:
             return node
         if type(node) is Apply and (compared := self._comparison(node, inner) or self._lookup(node, inner)):
             return compared
-        if type(node) is Let and type(total := node.parts[0]) is not Var and self._offset(total, [], inner):
+        if type(node) is Let and self._offset(total := node.parts[0], [], inner):
             # `let total = natural + bonus` is the roll by another name.
             rest = substitute(let(node.bindings[1:], node.parts[-1]), {node.locals[0]: total})
             if len(list(islice(walk(total), _LONGEST_ALIAS + 1))) <= _LONGEST_ALIAS:

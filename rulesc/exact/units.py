@@ -7,7 +7,7 @@ from itertools import groupby
 from math import comb
 
 from rulesc.exact.budget import Budget
-from rulesc.exact.laws import OUTCOME_STEPS, Dist, as_dist, bind
+from rulesc.exact.laws import OUTCOME_STEPS, Chained, Dist, as_dist, bind
 from rulesc.exact.sums import ZERO, compound, convolve, repeated, repeats_before, span
 from rulesc.ir.dice import Die
 from rulesc.values import SKIPPED, Value
@@ -102,7 +102,10 @@ class Exploding(Unit):
             return convolve(so_far, compound(self._further(stops, run, sharing), later_go_on, run), run)
 
         if self.added is self.first:
-            return with_added(ZERO, number)
+            whole = with_added(ZERO, number)
+            if number == 1 and not score and any(later_go_on.weights):
+                whole.origin = Chained(*self.first)
+            return whole
         stop, go_on = (_given(mapped(each, score, run)) for each in self.first)
 
         def after_first(exploded: int) -> Dist:
@@ -188,7 +191,8 @@ def _unit_of(die: Die, number: int, run: Budget) -> Unit:
 
 
 def _compounded(die: Die, stop: Dist, go_on: Dist, number: int, run: Budget) -> Dist:
-    total = Exploding((stop, go_on), (stop, go_on)).scored(None, number, run)
+    faces = stop, go_on
+    total = Exploding(faces, faces).scored(None, number, run)
     if die.clamp == (None, None):
         return total
     clamped, ceiling = mapped(total, die.clamped, run), die.clamp.high
