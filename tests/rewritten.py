@@ -67,6 +67,7 @@ SUMS = [
     *["count((n)d3, 2..)", "(n)d3ro1 + 0", "(n)dF + 0", "count((count((n)d2, 1))d3, ..k)", "size([d2 for _ in 1..n])"],
     *["sum(d2 - 3 for _ in 1..n)", "sum(raised(k) for _ in 0..n)", "any(d2 == 1 for _ in 1..n)"],
     *["sum(6 // (a - k) for a in (n)d2)", "sum(a for a in (n)d3 if a > 1)", "sum(d2 / 2 for _ in 1..n)"],
+    *["n - count((n)d3, ..k)", "n - count((n)d2!o, 2..)", "n - count((n)d3kh1, 2..)", "k - count((n)d3, d2..)"],
     *["count((count((count(3d2, 2))d3, 2..))d2, ..n)", "sum((n)d(k + 1)kh2)", "(count((n)d2!o, 2))d2 + 0"],
 ]
 ENDINGS = {
@@ -121,6 +122,14 @@ class Shapes:
         return self.question(
             f"let p = {self.items()}; let q = {self.pick(POOLS)}; let v = {self.filled(views)}; {answer}"
         )
+
+    def rolls_for_each_item(self):
+        rolls = ["sum(a + d2 for a in p)", "count(d2 $is a for a in p if a > 1)", "size([a for a in p if d2 == 1])"]
+        rolls += ["sum(6 // (a - d2) for a in p)", "max(a + d2 for a in p)", "sum(raised(a) for a in p)"]
+        rolls += ["sum(sum(d2 for a in p) for _ in 1..2)", "(sum(doubled(a + d2) for a in p) with more)"]
+        plain = ["size(p)", "sum(p)", "count(p, $n..)", "sum(a * $n for a in p if a > 1)", "max(p)", *rolls]
+        readings = iter(self.rng.sample([self.filled(rolls), self.filled(plain)], 2) * 2)
+        return self.question(f"let p = {self.items()}; {self.both(lambda: next(readings))}")
 
     def opposed_pools(self):
         p, q = (self.pick(["3d3", "3d2", "(k)d3", self.pick(POOLS)]) for _ in range(2))
@@ -178,14 +187,49 @@ class Shapes:
         question = f"f({self.pick('123')}, 1, {self.pick(['0', 'd2'])})"
         return Program(f"rule f(n: int, a: int, b: int) -> {kind} = {result}\n", question)
 
+    def recursion_from_several_starts(self):
+        rules, _ = self.recursion()[:2]
+        return Program(rules, "f(d3, d2, d2 - 1)")
+
+    def like_rounds(self):
+        rounds = ["d2 + %s", "%s + a + d2", "if d2 == 1 then %s else a + %s", "{let x = d3; x * x + %s}", "n + %s"]
+        rounds += ["if d2 == 1 then 1 + %s else 0", "d2 + %s + %s", "6 // (d2 - a) + %s", "b + d2 + %s", "%s"]
+        step, (first, last) = self.pick([("n - 1", "30"), ("n - 1", "21"), ("n + 1", "03"), ("n + 1", "12")])
+        call = f"f({step}, {self.pick(['a', 'a', 'a', '2', 'd2'])}, {self.pick(['b', '0', 'b + d2', 'b + a'])})"
+        going, stop = self.pick(rounds).replace("%s", call), self.pick(["0", "b", "b", "a + d2", "n"])
+        tests = ["==", "<=", "<"] if step == "n - 1" else ["==", ">=", ">"]
+        edge, test = self.pick([last, last, "a"]), self.pick(tests)
+        opposite = {"==": "!=", "<=": ">", "<": ">=", ">=": "<", ">": "<="}[test]
+        body = self.pick(
+            [f"if n {test} {edge} then {stop} else {going}", f"if n {opposite} {edge} then ({going}) else {stop}"]
+        )
+        return Program(f"rule f(n: int, a: int, b: int) -> int = {body}\n", f"f({first}, {last}, {self.pick('01')})")
+
+    def rolls_that_may_not_be_read(self):
+        lets = "".join(
+            f"let {name} = {self.pick(['(k)d2', '(k - 2)d2', 'd3', '(k)d2 - 1', 'max((k - 1)d2)'])}; " for name in "abc"
+        )
+        uses = [
+            "a > b and a > c",
+            "if a > 2 then b else c",
+            "a - b",
+            "match a - c { ..0 -> b, _ -> 0 }",
+            "k > 1 or b > c",
+        ]
+        return self.question(lets + self.pick(uses))
+
 
 SHAPES = [
     Shapes.readings_that_need_each_other,
     Shapes.pools_that_read_each_other,
     Shapes.named_views,
+    Shapes.rolls_for_each_item,
     Shapes.opposed_pools,
     Shapes.separate_rolls,
     Shapes.a_random_number_of_items,
     Shapes.lists_of_pools,
     Shapes.recursion,
+    Shapes.recursion_from_several_starts,
+    Shapes.like_rounds,
+    Shapes.rolls_that_may_not_be_read,
 ]

@@ -153,6 +153,9 @@ def test_the_engine_agrees_with_the_roller(folder, program):
 
 
 ONCE_WRONG = {
+    "a named loop that is read inside a loop over itself": Program(
+        "", "let p = 3d3; let v = [count(p, f) for f in 1..3 if f in p]; count(count(v, a) >= 2 for a in v)"
+    ),
     "a pool that only a chance reads": Program("rule f(p: pool) = chance(p + d2 > 4)", "f(2d2)"),
     "a number that only a mean reads": Program("", "{let n = d3 + 0; mean((n)d2)}"),
     "a roll that only a named loop over a pool reads": Program(

@@ -521,6 +521,16 @@ rule loaded(n: int, room: int) {
   let crates = (n)d8
   [count(sum(lowest(crates, k)) <= room for k in 1..n), count(crates, 8)]
 }
+rule sneak(n: int) {
+  let rolls = [d20 for _ in 1..n]
+  let hits = [roll for roll in rolls if roll >= 9]
+  sum(if roll == 20 then 2d8 else d8 for roll in hits) + (if size(hits) > 0 then d6 else 0)
+}
+rule second_chance(n: int) {
+  let thrown = (n)d10
+  let final = pool(highest(thrown, n - 3), 3d10)
+  sum(highest(final, 5))
+}
 rule botches(n: int) {
   let thrown = (n)d10!
   count(thrown, 8..) == 0 and count(thrown, 1) > 0
@@ -573,6 +583,8 @@ rule botches(n: int) {
             Fraction(20 * TEN_LOWEST_ARE_ONES + TENTH_IS_FIRST_TWO, 60**20),
         ),
         ("sum(lowest(highest(pool(15d6, 15d8, 10d12), 38), 36))", 36, Fraction(AT_MOST_TWO_ABOVE_ONE, MIXED_ROLLS)),
+        ("sneak(20)", 2, 20 * Fraction(8, 20) ** 19 * Fraction(11, 20) / 48),
+        ("second_chance(40)", 6, Fraction(43, 10**43)),
         ("botches(40)", True, Fraction(7**40 - 6**40, 10**40)),
     ],
 )

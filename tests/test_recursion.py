@@ -354,3 +354,48 @@ def test_long_countdowns_from_many_starts(odds):
     rules = "rule rare(n: int) -> bool = if n == 0 then true else if d2 == 1 then false else rare(n - 1)"
     survives = (1 - F(1, 2**1000)) / 1000
     assert_exact(odds(rules, "rare(d1000)"), {True: survives, False: 1 - survives})
+
+
+@pytest.mark.parametrize("later", ["size * size", "size * 8 + d8"])
+def test_unlikely_rounds_may_outgrow_the_limits(odds, later):
+    rules = f"rule go(n: int, size: int) -> int = if n <= 0 or d1000 > 1 then 0 else go(n - 1, {later})"
+    assert_within_bound(odds(rules, "go(100, 2)"), lambda value: int(value == 0), [0])
+
+
+def test_like_rounds_are_a_power(tmp_path):
+    (tmp_path / "game.rules").write_text(
+        "rule mine(days: int, ore: int) -> int = if days == 0 then ore else mine(days - 1, ore + d4 - 1)"
+    )
+    odds = rulesc.load(tmp_path / "game.rules").odds("mine(1000, 5)", max_work=1_000_000)
+    assert (odds[5], odds[6]) == (F(1, 4**1000), F(1000, 4**1000))
+
+
+def test_a_sweep_shares_one_chain_between_its_cells(tmp_path):
+    (tmp_path / "game.rules").write_text(
+        """rule wins(own: int, other: int) -> bool {
+          let left = other - (d2 - 1)
+          left <= 0 or not wins(left, own)
+        }"""
+    )
+
+    @cache
+    def wins(own, other):
+        # A hit wins or passes the turn. After a miss, the other hits or the turn comes back.
+        hit = 1 if other == 1 else 1 - wins(other - 1, own)
+        after_their_hit = 0 if own == 1 else wins(own - 1, other)
+        return F(2 * hit + after_their_hit, 3)
+
+    expression = rulesc.load(tmp_path / "game.rules").compile("wins(own, other)", own=int, other=int)
+    for own, other in product(range(1, 21), repeat=2):
+        # One cell alone, at the far corner, takes several times this.
+        assert expression.odds(own=own, other=other, max_work=20_000)[True] == wins(own, other)
+
+
+def test_a_track_shares_its_rounds_between_lengths_of_game(tmp_path):
+    (tmp_path / "game.rules").write_text(
+        "rule lap(turns: int, at: int) -> int = if turns == 0 then at else lap(turns - 1, (at + d2 - 1) mod 7)"
+    )
+    expression = rulesc.load(tmp_path / "game.rules").compile("lap(turns, 0)", turns=int)
+    for turns in [*range(40), 12, 3]:
+        odds = expression.odds(turns=turns, max_work=1_500)
+        assert odds[2] == F(sum(comb(turns, steps) for steps in range(2, turns + 1, 7)), 2**turns)

@@ -87,10 +87,9 @@ def _dice(scope: Scope, node: ast.Dice, want: Want) -> Typed:
         _refuse_idle_suffixes(
             _throw(node, [1 if "dice" in what else whole_number(each) or 0 for each, what in numbers]).die
         )
-    # The detail says whether the first operand is the number of dice.
-    build = Operation(
-        "throw", _thrower(node), can_fail=True, cost=lambda *values: 30 + len(values), detail=bool(node.count)
-    )
+    # Whether the first operand is the number of dice, and the pool has just so many.
+    counted = bool(node.count) and not node.selections and not node.explode
+    build = Operation("throw", _thrower(node), can_fail=True, cost=lambda *values: 30 + len(values), detail=counted)
     built = apply(build, parts, node.span)
     if isinstance(built, Const) and not built.value.die.adds_dice:
         _warn_if_too_few(scope, built.value.number, built.value.selections, node.span)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from rulesc.diagnostics import RulesError
-from rulesc.exact import pools
+from rulesc.exact import bags, pools
 from rulesc.exact.budget import Budget
 from rulesc.exact.laws import Law, Uncertain, bind, combine, listed
 from rulesc.exact.readings import Spec
@@ -17,7 +17,7 @@ from rulesc.ir.dice import checked
 from rulesc.source import Span
 from rulesc.values import SKIPPED, Value
 
-_NOTHING = pools.Reading(score=lambda face: 0)
+_NOTHING = bags.Reading(score=lambda face: 0)
 
 
 def placed(compute: Shortcut, span: Span) -> Shortcut:
@@ -35,18 +35,18 @@ def read(
 ) -> Law:
     """Takes readings, given the counts, the score and the faces of each."""
     if len(specs) == 1 and specs[0].kind == "sum" and not specs[0].modes:
-        return pools.read(source, [pools.Reading("sum", (), given[0][1])], run)
+        return pools.read(source, [bags.Reading("sum", (), given[0][1])], run)
     readings, failed = [], {}
     for position, (spec, (counts, score, faces)) in enumerate(zip(specs, given, strict=True)):
         reading = _NOTHING
         try:
             selections = checked(tuple(zip(spec.modes, counts, strict=True))) if counts else ()
             if faces or not spec.faces:
-                reading = pools.Reading(spec.kind, selections, score, spec.picks_one, spec.cap, faces)
+                reading = bags.Reading(spec.kind, selections, score, spec.picks_one, spec.cap, faces)
             elif spec.kind != "tally":
-                failed[position] = pools.TOO_FEW
+                failed[position] = bags.TOO_FEW
         except RulesError as fault:
-            failed[position] = pools.Failed(fault)
+            failed[position] = bags.Failed(fault)
         readings.append(reading)
     law = pools.read(source, readings, run)
     if not failed:
@@ -72,7 +72,7 @@ class Loop(NamedTuple):
             return item if item is SKIPPED else body(item)
 
         try:
-            if self.is_unordered and type(source) is pools.Bag and (dice := source.plain_dice()):
+            if self.is_unordered and type(source) is bags.Bag and (dice := source.plain_dice()):
                 run.spend(sum([number + self.steps * len(die.weights) for die, number in dice]))
                 items = [(bind(die, lambda face: listed(body(face), run), run), number) for die, number in dice]
                 return pools.series([each for item, number in items for each in [item] * number])

@@ -17,6 +17,7 @@ from rulesc.values import Value
 
 # Over fewer rounds, too few states come up again to pay for keeping their moves.
 _FEWEST_ROUNDS = 6
+_MANY_STATES = 1_000
 
 
 def after_like_rounds(step: Step, call: tuple[Value, ...], horizon: Horizon, run: Any) -> tuple[Weights, int, int]:
@@ -37,7 +38,7 @@ def after_like_rounds(step: Step, call: tuple[Value, ...], horizon: Horizon, run
         while phase(rounds) == first and not horizon.is_passed(rounds, len(board.states)):
             run.spend(10)
             if rounds + 1 == len(board.history):
-                if not board.is_moving:
+                if not board.pays:
                     break
                 board.advance(run)
             rounds += 1
@@ -66,7 +67,9 @@ class _Board:
         self.numbers = {self.states[0]: 0}
         self.rows: list[tuple[list[tuple[int, int]], int]] = []
         self.history = [([1], 1)]
-        self.is_moving = True
+        self.pays = True
+        """Whether any calls are left, and come up again often enough."""
+        self._visits = 0
         self._are_calls: list[bool] = []
 
     def advance(self, run: Any) -> None:
@@ -83,7 +86,9 @@ class _Board:
                 share *= factor // own
             for target, weight in moves:
                 following[target] += share * weight
-        self.is_moving = len(self.rows) < len(following) or any(compress(following, self._are_calls))
+        self._visits += sum(compress(self._are_calls, weights))
+        is_moving = len(self.rows) < len(following) or any(compress(following, self._are_calls))
+        self.pays = is_moving and (len(self.states) < _MANY_STATES or self._visits > len(self.states))
         self.history.append((following, total * factor))
 
     def _row(self, state: Value, run: Any) -> tuple[list[tuple[int, int]], int]:

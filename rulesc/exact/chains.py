@@ -4,32 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import repeat
-from math import lcm
 from typing import Any
 
 from rulesc import limits
 from rulesc.diagnostics import RulesError
+from rulesc.exact.absorbing import VERTICES, Levels, Vertex, absorbed
 from rulesc.exact.following import follow, without_misses
 from rulesc.exact.horizon import MOST_STATES, Horizon
-from rulesc.exact.laws import Dist, Law, Mixture, as_dist
-from rulesc.exact.linear import never_finishes, solve
+from rulesc.exact.laws import Dist, Law
+from rulesc.exact.linear import never_finishes
 from rulesc.exact.states import Calls, NotAChain, State
 from rulesc.exact.tails import Move
-from rulesc.exact.tallies import Weights, settled
+from rulesc.exact.tallies import Weights
 from rulesc.ir.graph import components, facts
 from rulesc.ir.nodes import Function
 from rulesc.roller.closures import too_deep
 from rulesc.values import Value
 
-Vertex = State | Dist | Mixture
-"""A law that several steps lead to is a vertex too, so that its outcomes are not copied into each."""
-
-_Levels = list[list[Vertex | list[Vertex]]]
-"""Vertices, and groups that lead back to each other, by the longest way from them to a result."""
-
 _DEEPEST_WALK = 300
 _COUNTS_PER_STATE = 40
-_VERTICES = (State, Dist, Mixture)
 
 
 def solve_chain(function: Function, arguments: tuple[Value, ...], run: Any) -> Dist:
@@ -45,12 +38,12 @@ def solve_chain(function: Function, arguments: tuple[Value, ...], run: Any) -> D
 
 def _solve(start: State, run: Any) -> Dist:
     if levels := _levels_without_circles(start, run):
-        return _absorb(start, levels, run)
+        return absorbed(start, levels, run)
     found, situations = _explore(start, run)
     if found is None:
         return follow(start, situations if situations < MOST_STATES // _COUNTS_PER_STATE else 0, run)
     if Move not in set(map(type, found)):
-        return _absorb(start, _levels(start), run)
+        return absorbed(start, _levels(start), run)
 
     def targets(state: State) -> list[Law]:
         return [each for weights in state.moves(run)[0].values() for each in weights]
@@ -76,10 +69,10 @@ class _NotPlain(Exception):
     """The chain has a circle or a sum, or it may have no end."""
 
 
-def _levels_without_circles(start: State, run: Any) -> _Levels | None:
+def _levels_without_circles(start: State, run: Any) -> Levels | None:
     """Most chains only lead onwards, or straight back to one state. One walk then explores and orders them."""
     heights: dict[Law, int] = {}
-    levels: _Levels = []
+    levels: Levels = []
     height_of, horizon = heights.get, Horizon(run)
 
     def visit(vertex: Vertex, depth: int) -> int:
@@ -88,11 +81,13 @@ def _levels_without_circles(start: State, run: Any) -> _Levels | None:
         if depth > _DEEPEST_WALK or (not len(heights) % 16 and horizon.is_near(len(heights))):
             raise _NotPlain
         heights[vertex] = height = 0
-        for target in vertex.weights:
+        if type(vertex) is State and vertex.law:
+            height = 1
+        for target in () if height else vertex.weights:
             if (own := height_of(target)) is None:
                 if type(target) is Move:
                     raise _NotPlain
-                own = heights[target] = visit(target, depth + 1) if type(target) in _VERTICES else 1
+                own = heights[target] = visit(target, depth + 1) if type(target) in VERTICES else 1
             elif not own and target is not vertex:
                 raise _NotPlain
             if own > height:
@@ -144,7 +139,7 @@ def _explore(start: State, run: Any) -> tuple[set[Law] | None, int]:
                     level.append(each)
                 elif type(each) is Move:
                     fresh.append(each.law)
-                elif type(each) in _VERTICES:
+                elif type(each) in VERTICES:
                     fresh += each.weights
                 else:
                     can_end = True
@@ -158,16 +153,16 @@ def _explore(start: State, run: Any) -> tuple[set[Law] | None, int]:
 
 
 def _successors(each: Law) -> Iterable[Law]:
-    return each.weights if type(each) in _VERTICES else ()
+    return each.weights if type(each) in VERTICES else ()
 
 
-def _levels(start: State) -> _Levels:
+def _levels(start: State) -> Levels:
     heights: dict[Law, int] = {}
-    levels: _Levels = []
+    levels: Levels = []
     zeros, height_of = repeat(0), heights.get
     roots: list[Vertex] = [start]
     for group in components(roots, _successors):
-        if type(group[0]) not in _VERTICES:
+        if type(group[0]) not in VERTICES:
             heights[group[0]] = 1
             continue
         height = max([max(map(height_of, each.weights, zeros), default=1) for each in group])
@@ -179,47 +174,3 @@ def _levels(start: State) -> _Levels:
             levels.append([])
         levels[height - 1].append(group if len(group) > 1 else group[0])
     return levels
-
-
-def _absorb(start: State, levels: _Levels, run: Any) -> Dist:
-    """Sends the probability through the chain once, each vertex after all that lead to it, over one denominator."""
-    waiting: Weights = {start: 1}
-    total = 1
-    for level in reversed(levels):
-        shares: list[tuple[Vertex, int, int]] = []
-        bottoms, edges = {1}, 0
-        for each in level:
-            if isinstance(each, list):
-                shares += _shares(each, waiting, run)
-            else:
-                shares.append((each, waiting.pop(each), each.total - each.weights.get(each, 0)))
-        for vertex, _, bottom in shares:
-            bottoms.add(bottom)
-            edges += len(vertex.weights)
-        factor = lcm(*bottoms)
-        total *= factor
-        run.spend((edges + len(waiting) * (1 + (factor.bit_length() >> 8))) * (1 + (total.bit_length() >> 11)))
-        if factor > 1:
-            for each in waiting:
-                waiting[each] *= factor
-        for vertex, top, bottom in shares:
-            share = top if bottom == factor else top * (factor // bottom)
-            for target, weight in vertex.weights.items():
-                waiting[target] = waiting[target] + share * weight if target in waiting else share * weight
-        for vertex, _, _ in shares:
-            if vertex in waiting:
-                del waiting[vertex]
-    return as_dist(settled(run, {total: waiting}, True), run)
-
-
-def _shares(group: list[Vertex], waiting: Weights, run: Any) -> list[tuple[Vertex, int, int]]:
-    """For each vertex, as a fraction, the probability that passes through it over the total of its weights."""
-    rows: dict[Vertex, dict[Vertex, int]] = {each: {} for each in group}
-    for each in group:
-        for target in rows if len(rows) < len(each.weights) else each.weights:
-            if target in rows and target in each.weights:
-                rows[target][each] = each.weights[target]
-    shares = solve({each: each.total for each in group}, rows, {each: waiting.pop(each, 0) for each in group}, run)
-    if shares is None:
-        raise never_finishes("")
-    return [(each, top, bottom) for each, (top, bottom) in shares.items()]

@@ -5,10 +5,11 @@ from __future__ import annotations
 from rulesc.exact.identities import folded, fused, over_each_pool
 from rulesc.exact.inlining import Inliner
 from rulesc.exact.opposed import Opposed, with_opposed
-from rulesc.exact.readings import passage, selection_of, tally
-from rulesc.exact.sinking import sink
+from rulesc.exact.readings import selection_of, tally
+from rulesc.exact.sinking import sink, vanishes
 from rulesc.exact.stages import Bindings
 from rulesc.exact.terms import is_plain_list
+from rulesc.exact.together import passage
 from rulesc.exact.totals import add_up_early
 from rulesc.ir import operations
 from rulesc.ir.graph import can_fail, is_random
@@ -87,9 +88,8 @@ class Exposer(Inliner):
             before, rest = node.bindings[:position], let(node.bindings[position + 1 :], node.parts[-1])
             if _is_worth_repeating(value, rest) and self.may_copy(value, 4):
                 return _merged(before, substitute(rest, {local: value}))
-            sunk = sink(local, value, rest)
-            if not any(local in each.locals for each in walk(sunk)):
-                return _merged(before, sunk)
+            if vanishes(local, value, rest):
+                return _merged(before, sink(local, value, rest))
         return None
 
     def _let(self, node: Let, pools: frozenset[Local]) -> Node:

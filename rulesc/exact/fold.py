@@ -75,7 +75,9 @@ class _Fold:
     def __init__(self, groups: Groups, views: Sequence[View], run: Budget) -> None:
         self.run, self.is_mixed = run, len(groups) > 1 or any([type(die) is Kept for die, _ in groups])
         self.size = size = sum([count for _, count in groups])
-        run.spend(sum([2 * len(view.faces) * (size + 2) for view in views]))
+        sides = sum([len(die.weights) for die, _ in groups])
+        for view in views:
+            run.spend(2 * len(view.faces) * (size + 2) + (view.kind == "set") * sides * (view.end - view.start))
         partial = [view for view in views if view.end - view.start < size]
         self.is_whole = not partial
         self.is_steady = all([view.kind == "sum" for view in partial])
@@ -143,6 +145,7 @@ class _Fold:
         layer: _Layer = {self.supply.start([faces for faces, _ in steps]): {key: row}}
         finished: dict[int, int] = {}
         reaches, previous = self._reaches(steps), None
+        self.run.spend(max(reaches, default=0) * self.steps)
         in_view = [each.view.shown(0, reaches[0]) for each in self.sums if reaches]
         for position, ((faces, worth), reach) in enumerate(zip(steps, reaches, strict=True)):
             passed: Any = repeat(0, reaches[0] + 1)

@@ -6,10 +6,10 @@ from collections.abc import Callable, Collection
 from operator import floordiv
 from typing import TypeVar
 
-from rulesc.exact.terms import IS_SOME, NEGATE, TUPLE, is_whole, may_skip
+from rulesc.exact.terms import IN_RANGE, IS_SOME, NEGATE, NOT, TUPLE, is_whole, is_whole_sum, may_skip
 from rulesc.ir.bounds import bounds, is_inside
 from rulesc.ir.builtins import FUNCTIONS
-from rulesc.ir.graph import is_random
+from rulesc.ir.graph import can_fail, is_random
 from rulesc.ir.nodes import (
     SHORT,
     Apply,
@@ -19,6 +19,7 @@ from rulesc.ir.nodes import (
     Local,
     Node,
     Operation,
+    Roll,
     Switch,
     Var,
     apply,
@@ -50,7 +51,7 @@ def restated(node: Node) -> Node:
         widths = {local: value.parts[0] for local, value in node.bindings if is_operation(value, "largest_set")}
         rolled = {local for local, value in node.bindings if _holds_whole_numbers(local.type) and is_random(value)}
         return _everywhere(_everywhere(node, widths, _widest_face), rolled, _guarded_extreme)
-    return _unchecked(node) if type(node) is Apply else node
+    return _failures(node) or _unchecked(node) if type(node) is Apply else node
 
 
 def fused(loop: Node) -> Node:
@@ -88,6 +89,20 @@ def _plainly_adjusted(node: Apply) -> Node:
         else:
             return node
     return Apply(ADD_ALL, terms) if len(terms) > 1 else terms[0]
+
+
+def _failures(node: Apply) -> Node | None:
+    """`wounds - count((wounds)d6, 4..)` counts the other dice, and then reads `wounds` only once."""
+    match node.parts:
+        case [
+            Var(local=all_),
+            Apply(parts=[Roll(parts=[Apply(parts=[Var(local=rolled), *_]) as throw]) as roll, ends]),
+        ]:
+            is_count = is_whole_sum(node) and is_operation(node, "subtract") and is_operation(node.parts[1], "count in")
+            if is_count and all_ is rolled and throw.operation.detail and not is_random(ends) and not can_fail(ends):
+                fails = Apply(NOT, [Apply(IN_RANGE, [Var(face := Local("", INT)), ends])])
+                return _builtin("sum", Each(face, roll, fails))
+    return None
 
 
 def _is_short(node: Node) -> bool:

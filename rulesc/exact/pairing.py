@@ -9,10 +9,10 @@ from itertools import product
 from math import comb
 from typing import Any, NamedTuple
 
+from rulesc.exact.bags import Bag
 from rulesc.exact.budget import Budget
 from rulesc.exact.laws import OUTCOME_STEPS, Dist, Law, weight_steps
 from rulesc.exact.polynomials import unpacked, width_for
-from rulesc.exact.pools import Bag
 from rulesc.exact.supply import splits_of_like_dice
 from rulesc.exact.vectors import gathered
 from rulesc.exact.views import OVER_FACES

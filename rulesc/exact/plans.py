@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from rulesc.exact.counters import Counter, round_counter, steering_of
 from rulesc.exact.formulas import NODES_A_STEP, Needs
 from rulesc.exact.identities import restated
+from rulesc.exact.repeating import as_loop
 from rulesc.exact.simplify import simplify
 from rulesc.exact.statements import giving_law, pouring
 from rulesc.exact.tails import adds_to_calls, ends_in_calls, only_returns_calls, with_jumps, without_counts
@@ -59,7 +60,10 @@ def _kept(function: Function, key: Any, make: Callable[[], _T]) -> _T:
 
 def _simplified(function: Function, modifiers: effects.Modifiers) -> Node:
     body = simplify(function.body, modifiers)
-    return without_counts(function, body) if facts(function).circle == {function} and not function.effects else body
+    if facts(function).circle != {function} or function.effects:
+        return body
+    body = without_counts(function, body)
+    return as_loop(function, body) if adds_to_calls(body, facts(function).circle) else body
 
 
 def plan_of(function: Function, modifiers: effects.Modifiers) -> Plan:

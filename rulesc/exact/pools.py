@@ -1,192 +1,18 @@
-"""Pools and lists of independent dice, kept as descriptions so that reading them lists no rolls."""
+"""Reads, joins and selects from pools and lists of independent dice, without listing their rolls."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from itertools import chain
-from typing import NamedTuple
 
-from rulesc.diagnostics import RulesError, error
-from rulesc.exact.arranged import all_views, one_view
+from rulesc.diagnostics import RulesError
+from rulesc.exact.bags import TOTAL, Bag, Reading, read_plainly, thrown
 from rulesc.exact.budget import Budget
-from rulesc.exact.extremes import with_extremes
-from rulesc.exact.hands import OF_HAND
-from rulesc.exact.keeping import best_of_ordinary
 from rulesc.exact.laws import Dist, Law, Lazy, Mixture, Uncertain, as_dist, bind, combine, listed
-from rulesc.exact.passage import PASSAGES, answers
-from rulesc.exact.polynomials import uniform_power
-from rulesc.exact.sums import ZERO, add_all, are_whole, compound, convolve, from_coefficients
-from rulesc.exact.supply import Groups, Kept
-from rulesc.exact.units import Score, Single, Unit, mapped, ordinary, unit_of
-from rulesc.exact.vectors import Digits, from_columns
-from rulesc.exact.views import OVER_FACES, View
+from rulesc.exact.sums import add_all, are_whole, compound
+from rulesc.exact.supply import Kept
+from rulesc.exact.units import Score, Single, Unit, unit_of
 from rulesc.ir.dice import Selections, Throw, window
 from rulesc.values import SKIPPED, Value
-
-
-class Failed(NamedTuple):
-    """A fault in a reading. It is raised only if the rules go on to use that reading."""
-
-    fault: RulesError
-
-
-TOO_FEW = Failed(error("out-of-range", "there are too few values here to pick that one"))
-
-
-class Reading(NamedTuple):
-    """One thing that rules read from a pool or list: a `sum` of scores, its largest `set`, longest `run` or `items`."""
-
-    kind: str = "sum"
-    selections: Selections = ()
-    score: Score = None
-    picks_one: bool = False
-    cap: int | None = None
-    """The rules cannot tell larger sets from one of this size."""
-    faces: Sequence[int] = ()
-    """A `tally`, `max` or `min` scores each of these, or else every face, paired with how many dice show it."""
-
-    def faces_among(self, groups: Sequence[tuple[Dist, int]]) -> Sequence[int]:
-        if self.faces or self.kind not in OVER_FACES:
-            return self.faces
-        return list({0}.union(*[dist.weights for dist, _ in groups]))
-
-    def of(self, items: Value) -> Value:
-        """The plain definition, for dice that have been rolled."""
-        if type(items) is int:
-            items = (items,)
-        if self.selections:
-            start, end = window(len(items), self.selections)
-            items = sorted(items, reverse=True)[start:end]
-        if self.kind in OVER_FACES and self.score:
-            return OVER_FACES[self.kind]([self.score((face, items.count(face))) for face in self.faces or {0, *items}])
-        if self.kind in PASSAGES.values() and self.score:
-            return answers(self.kind, self.score, items)
-        if self.kind != "sum":
-            return OF_HAND[self.kind](items)
-        try:
-            return TOO_FEW if self.picks_one and not items else sum(map(self.score, items) if self.score else items)
-        except RulesError as fault:
-            if fault.code == "limit":
-                raise
-            return Failed(fault)
-
-    def without(self, blank: int) -> Reading:
-        """The same sum, with nothing added for one face."""
-        score = self.score or int
-        if self.picks_one or not (blank or self.score):
-            return self
-        return self._replace(score=lambda face: 0 if face == blank else score(face))
-
-
-TOTAL = Reading()
-
-
-class Bag(Lazy):
-    """Independent dice of some kinds, and which of them are kept."""
-
-    __slots__ = ("_listed", "_total", "selections", "throw", "units")
-
-    def __init__(
-        self, units: Sequence[tuple[Unit, int]], selections: Selections = (), throw: Throw | None = None
-    ) -> None:
-        self.throw = throw
-        self.units = units
-        self.selections = selections
-        self._total: Law = None
-        self._listed: Dist | None = None
-
-    def listed(self, run: Budget) -> Dist:
-        self._listed = self._listed or as_dist(self.read([Reading("items")], run), run)
-        return self._listed
-
-    def total(self, run: Budget) -> Law:
-        if self._total is None:
-            found = self.throw and _ordinary_total(self.throw, run)
-            self._total = found or (self.read([TOTAL], run) if self.selections else self._sum(None, run))
-        return self._total
-
-    def _dice(self) -> list[tuple[Dist, int]] | None:
-        """So many dice of each kind, unless how many there are is itself left to chance."""
-        dice = [(unit.dist, n) for unit, n in self.units if type(unit) is Single and SKIPPED not in unit.dist.weights]
-        return dice if len(dice) == len(self.units) else None
-
-    def plain_dice(self) -> list[tuple[Dist, int]] | None:
-        return None if self.selections else self._dice()
-
-    def read(self, readings: Sequence[Reading], run: Budget) -> Law:
-        if not self.selections and all([each.kind == "sum" and not each.selections for each in readings]):
-            return (
-                self._sum(readings[0].score, run)
-                if len(readings) == 1
-                else self._sums([each.score for each in readings], run)
-            )
-        if dice := self._dice():
-            return self._read_arranged(dice, readings, run)
-        if found := self._read_with_blanks(readings, run):
-            return found
-        kinds = [unit.arrangements(number, run) for unit, number in self.units]
-        return combine(kinds, lambda *parts: self._read_arranged(tuple(chain(*parts)), readings, run), run)
-
-    def _sum(self, score: Score, run: Budget) -> Dist:
-        so_far = ZERO
-        for unit, number in self.units:
-            if number:
-                so_far = convolve(so_far, unit.summed(score, number, run), run)
-        return so_far
-
-    def _sums(self, scores: Sequence[Score], run: Budget) -> Law:
-        if self.throw and (dice := self._dice()):
-            views = [View("sum", 0, self.throw.number, score) for score in scores]
-            if found := with_extremes(dice, views, run):
-                return found
-        ends = []
-        for score in scores:
-            each = [(unit.scored(score, number, run).weights, number) for unit, number in self.units if number]
-            ends.append([sum([pick(values, default=0) * number for values, number in each]) for pick in (min, max)])
-        digits = Digits(ends)
-        placed = list(zip(scores, digits.places, strict=True))
-        packed = self._sum(lambda face: sum([(score(face) if score else face) * place for score, place in placed]), run)
-        return from_columns(digits.columns(packed.weights, run), packed)
-
-    def _read_with_blanks(self, readings: Sequence[Reading], run: Budget) -> Dist | None:
-        """Where all is ranked from one end, a die that a filter leaves out can stay, as a blank at the other end."""
-        ends = {mode[1] for each in readings for mode, _ in self.selections + each.selections}
-        dice = [(unit.dist, number) for unit, number in self.units if type(unit) is Single]
-        if len(ends) != 1 or len(dice) < len(self.units) or any([each.kind != "sum" for each in readings]):
-            return None
-        faces = [face for die, _ in dice for face in die.weights if face is not SKIPPED]
-        blank = min(1, 1, *faces) - 1 if "h" in ends else max(-1, -1, *faces) + 1
-        filled = [(mapped(die, lambda face: blank if face is SKIPPED else face, run), number) for die, number in dice]
-        law = as_dist(self._read_arranged(filled, [each.without(blank) for each in readings], run), run)
-        return _failing(law, [each.picks_one for each in readings], blank, run)
-
-    def _read_arranged(self, arrangement: Groups, readings: Sequence[Reading], run: Budget) -> Law:
-        groups = [group for group in arrangement if group[1]]
-        size = sum([number for _, number in groups])
-        views, missing = [], []
-        for each in readings:
-            if each.kind in PASSAGES.values() and any([min(die.weights, default=0) < 0 for die, _ in groups]):
-                return bind(self._read_arranged(groups, [Reading("items")], run), _plainly(readings), run)
-            start, end = window(size, self.selections + each.selections)
-            views.append(View(each.kind, start, end, each.score, each.cap, each.faces_among(groups)))
-            missing.append(each.picks_one and start == end)
-        law = one_view(groups, views[0], run) if len(views) == 1 else all_views(groups, views, run)
-        return _failing(law, missing, 0, run)
-
-
-def _failing(law: Dist, picks: Sequence[bool], nothing: int, run: Budget) -> Dist:
-    """Marks the fault wherever a reading that picks one die has found `nothing`."""
-    if not any(picks):
-        return law
-    if len(picks) == 1:
-        return mapped(law, lambda value: TOO_FEW if value == nothing else value, run)
-    return mapped(
-        law, lambda values: tuple([TOO_FEW if picks[n] and v == nothing else v for n, v in enumerate(values)]), run
-    )
-
-
-def _plainly(readings: Sequence[Reading]) -> Callable[[Value], Value]:
-    return readings[0].of if len(readings) == 1 else lambda items: tuple([each.of(items) for each in readings])
 
 
 class _KeptDice(Unit):
@@ -237,37 +63,6 @@ def series(items: Sequence[Law]) -> Law:
     return tuple([item for item in items if item is not SKIPPED])
 
 
-def thrown(throw: Throw, run: Budget) -> Bag:
-    """One `Bag` for all equal throws, so that their totals are known to be alike."""
-    key = throw[:3]
-    bag: Bag | None = run.memo.get(key)
-    if bag is None:
-        units = [(unit_of(throw.die, throw.number, run), throw.number)] if throw.number else []
-        bag = run.memo[key] = Bag(units, throw.selections, throw)
-    return bag
-
-
-def thrown_total(throw: Throw, run: Budget) -> Law:
-    return _ordinary_total(throw, run) or thrown(throw, run).total(run)
-
-
-def _ordinary_total(throw: Throw, run: Budget) -> Dist | None:
-    """The commonest question of all, which needs no `Bag`."""
-    number, die, selections, _ = throw
-    if not die.is_ordinary or not number or selections not in ((), (("kh", 1),), (("kl", 1),)):
-        return None
-    dist: Dist | None = run.memo.get(key := (die, number, selections))
-    if dist is None:
-        if selections:
-            dist = best_of_ordinary(die.sides, number, selections[0][0] == "kh", run)
-        elif number == 1:
-            dist = ordinary(die, run)
-        else:
-            dist = from_coefficients(number, uniform_power(die.sides, number, run), die.sides**number)
-        run.memo[key] = dist
-    return dist
-
-
 def total(law: Law, run: Budget) -> Law:
     if type(law) is Bag:
         return law.total(run)
@@ -291,7 +86,7 @@ def read(law: Law, readings: Sequence[Reading], run: Budget) -> Law:
             # A score fails for some face. Whether the rules ever meet that face is settled roll by roll.
             if fault.code == "limit":
                 raise
-    return combine([law], _plainly(readings), run)
+    return combine([law], read_plainly(readings), run)
 
 
 def _is_number(law: Law) -> bool:
@@ -300,18 +95,27 @@ def _is_number(law: Law) -> bool:
     return type(law) in (int, bool)
 
 
+def scored_total(throw: Throw, score: Score, run: Budget) -> Law:
+    """A count of successes, which for most dice needs no `Bag`."""
+    if not throw.selections and throw.number:
+        try:
+            return unit_of(throw.die, throw.number, run).summed(score, throw.number, run)
+        except RulesError as fault:
+            if fault.code == "limit":
+                raise
+    return read(thrown(throw, run), [Reading(score=score)], run)
+
+
 def of_any_number(number: Law, throw_of: Callable[[int], Throw], score: Score, run: Budget) -> Law:
-    """A sum over the dice of a throw, of which the number is left to chance."""
-    numbers, readings = as_dist(number, run), [Reading(score=score)]
+    """A sum over the dice of a throw, which all stay in the pool, and whose number is left to chance."""
+    numbers = as_dist(number, run)
     if len(numbers.weights) > 1:
         # If any number of dice is at fault, one of these is.
         throw_of(min(numbers.weights))
         throw = throw_of(max(numbers.weights))
-        if not throw.selections and not throw.die.explode:
-            item = as_dist(read(thrown(throw._replace(number=1), run), readings, run), run)
-            if are_whole(item):
-                return compound(numbers, item, run)
-    return bind(numbers, lambda each: read(thrown(throw_of(each), run), readings, run), run)
+        if are_whole(item := as_dist(scored_total(throw._replace(number=1), score, run), run)):
+            return compound(numbers, item, run)
+    return bind(numbers, lambda each: scored_total(throw_of(each), score, run), run)
 
 
 def _of_like_items(law: Mixture, readings: Sequence[Reading], run: Budget) -> Dist | None:

@@ -27,7 +27,7 @@ def by_rounds(function: Function, step: Step, arguments: tuple[Value, ...], run:
     waiting = {each: weight for each, weight in reached.items() if is_call(each)}
     ended = {each: weight for each, weight in reached.items() if each not in waiting}
     results: Tally = {}
-    likely: Tally | None = None
+    likely = {total: dict(ended)} if sum(waiting.values()) * run.precision < total else None
     while waiting:
         rounds, states = rounds + 1, states + len(waiting)
         if likely and horizon.is_passed(rounds, states):

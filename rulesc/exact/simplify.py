@@ -6,11 +6,13 @@ from math import comb
 
 from rulesc.exact.conditioning import read_in_turn
 from rulesc.exact.exposing import Exposer, is_collection
-from rulesc.exact.readings import READERS, Read, read_once, recognise, unordered, use
+from rulesc.exact.per_item import read_with_rolls
+from rulesc.exact.readings import READERS, Read, recognise, unordered, use
 from rulesc.exact.running import with_running_values
-from rulesc.exact.sinking import sink
+from rulesc.exact.sinking import sink, vanishes
 from rulesc.exact.stages import Bindings, first_stage, with_inputs_first
 from rulesc.exact.terms import is_whole_sum, terms_of
+from rulesc.exact.together import read_once
 from rulesc.exact.totals import with_totals_named
 from rulesc.ir import operations
 from rulesc.ir.effects import Modifiers
@@ -54,8 +56,10 @@ def _narrow(node: Node) -> Node:
     for local, value in reversed(_pools_last([binding for binding in bindings if binding[0] not in settled])):
         value = with_inputs_first(_narrow(value))
         if is_collection(local.type) and is_random(value):
-            if found := read_once(local, value, body):
-                local, value, body = found
+            if found := read_once(local, value, body) or read_with_rolls(local, value, body):
+                # Dice that are kept only to join another pool are better not listed.
+                if [spec.kind for spec in found[1].specs] != ["items"] or not vanishes(local, value, body):
+                    local, value, body = found
             elif not _has_few_hands(value) and (in_turn := read_in_turn(local, value, body)):
                 body = in_turn
                 continue
@@ -102,6 +106,9 @@ def _read_directly(node: Node) -> Node:
     """A pool that is read where it is rolled needs no list of its rolls either."""
     if type(node) is Under or not is_random(node):
         return node
+    if is_whole_sum(node) and is_operation(node, "subtract") and all(map(is_random, node.parts)):
+        # Named rolls have been put in a difference that held no dice when the sums were first made flat.
+        node = Apply(operations.ADD_ALL, terms_of(node), node.span)
     if type(node) is Apply and node.operation.name in READERS:
         collection = 1 if is_operation(node, "has") else 0
         if is_random(node.parts[collection]):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from rulesc.exact.opposed import Opposed
 from rulesc.exact.readings import Read, selection_of
+from rulesc.exact.stages import Bindings
 from rulesc.exact.terms import is_addition
 from rulesc.ir.graph import can_fail, is_random, sees_modifiers
 from rulesc.ir.nodes import (
@@ -13,9 +14,12 @@ from rulesc.ir.nodes import (
     Let,
     Local,
     Node,
+    Roll,
     Switch,
     Under,
     Var,
+    is_operation,
+    walk,
 )
 
 
@@ -35,7 +39,27 @@ def sink(local: Local, value: Node, node: Node) -> Node:
         parts = list(node.parts)
         parts[users[0]] = sink(local, value, parts[users[0]])
         return node.rebuilt(parts)
+    if len(users) == 1 and users[0] and type(node) is Switch and is_random(value):
+        # A number of dice can be at fault even if they are never read. Their roll cannot.
+        throws: Bindings = []
+        if not can_fail(safe := _with_throws_named(value, throws)) and throws:
+            return Let(throws, sink(local, safe, node))
     return Let([(local, value)], node)
+
+
+def _with_throws_named(node: Node, throws: Bindings) -> Node:
+    if is_operation(node, "throw") and not is_random(node):
+        throws.append((Local(), node))
+        return Var(throws[-1][0])
+    if type(node) not in (Apply, Roll, Read):
+        return node
+    reached = node.parts[:1] if type(node) is Read else node.parts
+    return node.rebuilt([*[_with_throws_named(part, throws) for part in reached], *node.parts[len(reached) :]])
+
+
+def vanishes(local: Local, value: Node, node: Node) -> bool:
+    """Whether sinking puts the value itself in the one place where it is read."""
+    return not any(local in each.locals for each in walk(sink(local, value, node)))
 
 
 def _shapes_view(local: Local, node: Node) -> bool:

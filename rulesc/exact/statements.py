@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
-from rulesc.exact import actions, pools, tallies
+from rulesc.exact import actions, bags, pools, tallies
 from rulesc.exact.formulas import MOST_BRANCHES, NODES_A_STEP, Needs
 from rulesc.exact.loops import Loops, Pour, Target
 from rulesc.exact.opposed import Opposed
@@ -160,11 +160,19 @@ class _Statements(Loops):
 
     def _put_read(self, node: Read, target: Target) -> None:
         source, *others = node.parts
-        if len(node.specs) == 1 and node.specs[0][:2] == ("sum", ()) and (number := _random_number_of_dice(source)):
+        is_one_sum = len(node.specs) == 1 and node.specs[0][:2] == ("sum", ())
+        if is_one_sum and (number := _random_number_of_dice(source)):
             throw, count = source.parts[0], Local("", INT)
             thrower = f"lambda {self.variable(count)}: {self.formula(throw.rebuilt([Var(count), *throw.parts[1:]]))}"
             score = self._score(node.locals[0], "sum", others[0] if others else None)
             self.give(f"{self.given(pools.of_any_number)}({self.law(number)}, {thrower}, {score}, run)", target)
+        elif is_one_sum and type(source) is nodes.Roll and not is_random(source.parts[0]):
+            throw_text = self.formula(source.parts[0])
+            if others:
+                score = self._score(node.locals[0], "sum", others[0])
+                self.give(f"{self.given(pools.scored_total)}({throw_text}, {score}, run)", target)
+            else:
+                self.give(f"{self.given(bags.thrown_total)}({throw_text}, run)", target)
         elif list(node.specs) != [Spec("sum")]:
             law, rest, face = self.law(source), iter(others), node.locals[0]
             given = []
@@ -173,8 +181,6 @@ class _Statements(Loops):
                 score = self._score(face, spec.kind, spec.score and next(rest))
                 given.append(f"({counts}, {score}, {self.formula(next(rest)) if spec.faces else '()'})")
             self.give(f"{self.given(actions.read)}(run, {law}, {self.given(node.specs)}, {as_tuple(given)})", target)
-        elif type(source) is nodes.Roll and not is_random(source.parts[0]):
-            self.give(f"{self.given(pools.thrown_total)}({self.formula(source.parts[0])}, run)", target)
         else:
             self.give(f"{self.given(pools.total)}({self.law(source)}, run)", target)
 
@@ -211,7 +217,7 @@ class _Statements(Loops):
         elif type(node) is nodes.Call:
             self.give(self.call(node), target)
         elif type(node) is nodes.Roll:
-            self.give(f"{self.given(pools.thrown)}({self.formula(node.parts[0])}, run)", target)
+            self.give(f"{self.given(bags.thrown)}({self.formula(node.parts[0])}, run)", target)
         else:
             self.line(f"dice = {self.formula(node.parts[0])}")
             self.give("run.call(dice.function, dice.captured)", target)

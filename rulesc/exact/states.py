@@ -35,13 +35,15 @@ def one_step(body: Closure, steps: int, arguments: tuple[Value, ...], run: Any) 
 class State:
     """A call that has not been made. Once explored, it has the `weights` and `total` of one step from it."""
 
-    __slots__ = ("_moves", "arguments", "calls", "is_negated", "opposite", "total", "weights")
+    __slots__ = ("_moves", "arguments", "calls", "is_negated", "law", "opposite", "total", "weights")
 
     weights: Weights
 
     def __init__(self, calls: Calls, arguments: tuple[Value, ...]) -> None:
         self.calls, self.arguments = calls, arguments
         self.total = 0
+        self.law: Dist | None = None
+        """The odds of its results, once they are known. Its `weights` are then theirs."""
         self.is_negated = False
         self.opposite: State | None = None
         self._moves: Moves | None = None
@@ -120,6 +122,11 @@ def _spread(weights: Weights, total: int, run: Any) -> Moves:
 
 class Calls(dict[tuple[Value, ...], State]):
     """The calls of one function, each made once."""
+
+    passed = 0
+    """How many vertices earlier questions have sent their probability through."""
+    results = 0
+    """Half of the most results that one of them had."""
 
     def __init__(self, function: Function, run: Any) -> None:
         self.function = function

@@ -9,7 +9,7 @@ from operator import sub
 from typing import Any, NamedTuple
 
 from rulesc.exact.budget import Budget
-from rulesc.exact.laws import Dist
+from rulesc.exact.laws import Dist, weight_steps
 
 Groups = Sequence[tuple[Dist, int]]
 Split = tuple[int, int, Any]
@@ -80,17 +80,19 @@ class MixedDice:
         self.kinds, self.run = kinds, run
         self.size = sum([kind.end - kind.start for kind in kinds])
         self.total = prod([kind.die.total**kind.rolled for kind in kinds])
+        self._steps = 6 + len(kinds) + weight_steps(self.total) ** 2 // 4
         self._kept = [(position, kind) for position, kind in enumerate(kinds) if not kind.is_whole]
 
     def start(self, steps: Sequence[Sequence[int]]) -> Any:
         self._coming: list[tuple[list[int], list[tuple[int, int]]]] = []
+        self.run.spend(8 * len(steps) * len(self.kinds))
         self._rests = [sum(kind.die.weights.values()) for kind in self.kinds]
         # From the last face back, each kind is known by the first kind that has the same faces to come.
         firsts = [-1 if kind.is_whole else position for position, kind in enumerate(self.kinds)]
         for faces in reversed(steps):
             weights = [sum(map(kind.die.weights.get, faces, repeat(0))) for kind in self.kinds]
-            pairs = list(zip(weights, firsts, strict=True))
-            earlier = list(map(pairs.index, pairs))
+            seen: dict[tuple[int, int], int] = {}
+            earlier = list(map(seen.setdefault, zip(weights, firsts, strict=True), range(len(weights))))
             self._coming.append((weights, [(n, first) for n, first in enumerate(firsts) if 0 <= first != n]))
             firsts = earlier
         return tuple([kind.rolled for kind in self.kinds])
@@ -100,6 +102,7 @@ class MixedDice:
         self._rests = list(map(sub, self._rests, self._weights))
 
     def splits(self, left: tuple[int, ...], reach: int) -> tuple[int, list[Split]]:
+        self.run.spend(2 * self._steps)
         placed, needs = self.size - sum(left), list(left)
         for position, kind in self._kept:
             needs[position] = max(0, kind.end - kind.rolled + left[position])
@@ -112,8 +115,9 @@ class MixedDice:
             if number and weight and partial:
                 kind = self.kinds[position]
                 dropped = 0 if kind.is_whole else max(0, kind.start - kind.rolled + number)
-                options = splits_of_like_dice(number, weight, rest, min(needs[position], dropped + needed))
-                self.run.spend(6 * len(partial) * len(options))
+                most = min(needs[position], dropped + needed)
+                self.run.spend(len(partial) * (most + 1) * self._steps)
+                options = splits_of_like_dice(number, weight, rest, most)
                 partial = [
                     (shown, ways * more_ways, [*before[:position], still or 0, *before[position + 1 :]])
                     for so_far, ways, before in partial
@@ -132,11 +136,12 @@ class MixedDice:
 def splits_of_like_dice(number: int, weight: int, rest: int, needed: int) -> list[Split]:
     """All the ways that place the `needed` dice count as one: the others may then show this face or any later one."""
     splits: list[Split] = []
-    ways, completing = 1, (weight + rest) ** number
+    ways, short = 1, 0
     for count in range(needed if rest else 0):
         splits.append((count, ways, number - count))
-        if needed < number:
-            completing -= ways * rest ** (number - count)
+        short = short * rest + ways
         ways = ways * (number - count) // (count + 1) * weight
-    splits.append((needed, ways if rest and needed == number else completing, None))
+    if not rest or needed < number:
+        ways = (weight + rest) ** number - short * rest ** (number - needed + 1)
+    splits.append((needed, ways, None))
     return splits

@@ -95,4 +95,6 @@ def settled(run: Run, tally: Tally, has_later: bool, has_laws: bool = True) -> L
     if not has_later or isinstance(law, Lazy):
         return law
     dist = as_dist(law, run)
+    if tuple not in set(map(type, dist.weights)):
+        return law
     return (len(dist.weights) > 1 and _of_records(dist, run)) or mix(built(dist.weights, run), dist.total, run)

@@ -15,6 +15,8 @@ SUBTRACT = OPERATORS["-"].signatures[0].operation
 IS_SOME = Operation("is some", bool)
 TUPLE = Operation("tuple", lambda *values: values)
 _WHOLE = ("total", "divide down", "whole mod", "size", "count in", "count of", "floor", "ceil", "round")
+IN_RANGE = OPERATORS["in"].signatures[0].operation
+NOT = OPERATORS["not"].signatures[0].operation
 NEGATE = OPERATORS["sign -"].signatures[0].operation
 
 

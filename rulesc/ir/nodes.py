@@ -259,7 +259,8 @@ def walk(root: Node) -> Iterator[Node]:
 def substitute(node: Node, values: Mapping[Local, Node]) -> Node:
     """A copy in which variables are replaced, and which binds variables of its own."""
     if type(node) is Var:
-        return values.get(node.local, node)
+        # A value that is put in two places must not bind the same variables in both, as one may lie in the other.
+        return substitute(value, {}) if (value := values.get(node.local, node)).parts else value
     if not node.parts:
         return node
     if not node.locals:

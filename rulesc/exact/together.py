@@ -1,0 +1,145 @@
+"""Finds all the ways in which a named pool is read, so that they can be taken in one pass."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from rulesc.exact.passage import PASSAGES
+from rulesc.exact.readings import Match, Read, Spec, recognise, tally, unordered, use, view_of
+from rulesc.exact.terms import (
+    COMPARISONS,
+    NEGATE,
+    is_whole_sum,
+    may_be_undecided,
+    terms_of,
+)
+from rulesc.ir import operations
+from rulesc.ir.dice import checked
+from rulesc.ir.graph import can_fail, is_random, sees_modifiers
+from rulesc.ir.nodes import (
+    Apply,
+    Const,
+    Local,
+    Node,
+    Operation,
+    Under,
+    Var,
+    is_operation,
+)
+from rulesc.types import POOL
+from rulesc.values import Value
+
+
+def key_of(spec: Spec) -> Value:
+    """Equal for readings that are written alike."""
+    return spec.kind, spec.modes, spec.picks_one, spec.cap, *map(_shape, spec.nodes)
+
+
+def _shape(node: Node) -> Value:
+    if type(node) is Const:
+        return type(node.value), node.value
+    return (
+        node.local if type(node) is Var else (node.operation, *map(_shape, node.parts)) if type(node) is Apply else node
+    )
+
+
+def read_once(local: Local, value: Node, body: Node) -> tuple[Local, Read, Node] | None:
+    """Turns `let local = value` into a binding of just the readings that the body takes, if it takes no more."""
+    face, taken = Local(), Local()
+    specs: list[Spec] = []
+    positions: dict[Value, int] = {}
+
+    def position_of(spec: Spec) -> int:
+        if (key := key_of(spec)) not in positions:
+            positions[key] = len(specs)
+            specs.append(spec)
+        return positions[key]
+
+    def rewrite(node: Node, inner: frozenset[Local], is_under: bool) -> Node:
+        if local not in node.free:
+            return node
+        ways = (way(node, face) for way in (tally, _plain_sum, _threshold, recognise))
+        match = next(filter(None, ways), None) or passage(node, face, inner) or Match(*view_of(node, face))
+        is_readable = match.spec.kind != "items" or (local.type == POOL and match.spec.score is None)
+        if type(match.source) is Var and match.source.local is local and (is_readable or match.source is node):
+            is_known = all(
+                not (each.free & inner) and not (is_under and sees_modifiers(each)) for each in match.spec.nodes
+            )
+            if is_known:
+                match = match._replace(operands=[rewrite(each, inner, is_under) for each in match.operands])
+                return use(Var(taken), match, node, position_of(match.spec))
+        inner, is_under = inner.union(node.locals), is_under or type(node) is Under
+        node = _grouped(node, local) if is_whole_sum(node) else node
+        return node.rebuilt([rewrite(part, inner, is_under) for part in node.parts])
+
+    rewritten = rewrite(body, frozenset([local]), False)
+    if not specs or any(spec.kind == "items" and not spec.modes for spec in specs):
+        return None
+    return taken, Read(unordered(value), face, specs), rewritten if len(specs) > 1 else _unwrapped(rewritten, taken)
+
+
+def _unwrapped(node: Node, taken: Local) -> Node:
+    """A lone reading is not wrapped in a tuple."""
+    if taken not in node.free:
+        return node
+    if is_operation(node, "item") and type(node.parts[0]) is Var:
+        return node.parts[0]
+    return node.rebuilt([_unwrapped(part, taken) for part in node.parts])
+
+
+def _plain_sum(node: Node, face: Local) -> Match | None:
+    """Successes less botches, and the like, are one sum over the dice and not two."""
+    if type(node) is Apply and (is_whole_sum(node) or node.operation is NEGATE):
+        terms = [each for part in node.parts if (each := _plain_sum(part, face))]
+        if len(terms) < len(node.parts) or len({each.source.free for each in terms}) > 1:
+            return None
+        return Match(terms[0].source, Spec("sum", score=node.rebuilt([each.spec.score or Var(face) for each in terms])))
+    match = recognise(node, face)
+    is_plain = match and match.spec.kind == "sum" and not (match.spec.modes or match.spec.can_fail or match.finish)
+    return match if match and is_plain and type(match.source) is Var else None
+
+
+def _grouped(node: Node, pool: Local) -> Node:
+    """A sum with its plain readings of a pool as one term."""
+    terms = terms_of(node)
+    own = [term for term in terms if (match := _plain_sum(term, Local())) and match.source.free == {pool}]
+    if not 1 < len(own) < len(terms):
+        return node
+    return Apply(
+        operations.ADD_ALL, [Apply(operations.ADD_ALL, own), *[each for each in terms if each not in own]], node.span
+    )
+
+
+def _threshold(node: Node, face: Local) -> Match | None:
+    """A set that is only compared with a number need not be followed far past it."""
+    if type(node) is not Apply or node.operation.name not in COMPARISONS:
+        return None
+    match, limit, test = recognise(node.parts[0], face), node.parts[1], node.operation.function
+    if match is None or match.spec.kind != "set" or type(limit) is not Const or type(number := limit.value) is not int:
+        return None
+    cap = max(1, number + (node.operation.name not in (">=", "<")))
+    return Match(match.source, match.spec._replace(cap=cap), Operation("threshold", lambda size: test(size, number)))
+
+
+def passage(node: Node, face: Local, varying: frozenset[Local]) -> Match | None:
+    """The total of a varying number of the best or worst dice, compared with a fixed number."""
+    if not is_operation(node, "<", "<=", ">", ">=") or may_be_undecided(node):
+        return None
+    for step in (1, -1):
+        own, edge = node.parts[::step]
+        match = recognise(own, face) if is_operation(own, "sum", "total") else None
+        if not match or match.spec.score or is_random(edge) or can_fail(edge) or not edge.free.isdisjoint(varying):
+            continue
+        *modes, mode = match.spec.modes or ("",)
+        if mode in PASSAGES and not (count := match.spec.counts[-1]).free.isdisjoint(varying):
+            spec = Spec(PASSAGES[mode], tuple(modes), match.spec.counts[:-1], node.rebuilt([Var(face), edge][::step]))
+            return Match(match.source, spec, _ANSWER_FOR, [count])
+    return None
+
+
+def _answer_for(answers: Sequence[int], count: int) -> bool:
+    checked((("", count),))
+    return bool(answers[min(count, len(answers) - 1)])
+
+
+_ANSWER_FOR = Operation("answer for", _answer_for, True)
