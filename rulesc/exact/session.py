@@ -43,10 +43,12 @@ class Session(Budget):
             try:
                 if not known.is_random:
                     law = invoke(self, function, arguments)
-                elif known.circle:
-                    law = self._recurse(function, arguments)
-                else:
+                elif not known.circle:
                     law = self.evaluate(function, arguments)
+                elif solver := self.solvers.get(known.circle):
+                    law = solver.answer(key)
+                else:
+                    law = self._recurse(function, arguments)
             except RulesError as fault:
                 raise fault.at(span) from None
             if guesses == self.guesses:
@@ -59,8 +61,6 @@ class Session(Budget):
 
     def _recurse(self, function: Function, arguments: tuple[Value, ...]) -> Law:
         circle, key = facts(function).circle, (function, self.modifiers, arguments)
-        if solver := self.solvers.get(circle):
-            return solver.answer(key)
         is_alone, guesses = Solver not in map(type, self.solvers.values()), self.guesses
         if is_alone and (dist := self._without_guesses(function, arguments)):
             return dist
@@ -75,18 +75,18 @@ class Session(Budget):
         return dist
 
     def _without_guesses(self, function: Function, arguments: tuple[Value, ...]) -> Dist | None:
-        step = step_of(function, self.modifiers)
-        if step and step.counter:
+        if not (step := step_of(function, self.modifiers)):
+            return self._by_descent(function, arguments, may_be_chain=False)
+        if step.counter:
             return by_rounds(function, step, arguments, self)
         # Working back from the end adds whole laws at a time, so sums are a chain only if they can go round.
-        if step and step.adds and (dist := self._by_descent(function, arguments, True)):
+        if step.adds and (dist := self._by_descent(function, arguments, may_be_chain=True)):
             return dist
         with suppress(NotAChain):
-            if step:
-                return solve_chain(function, arguments, self)
-        return None if step and step.adds else self._by_descent(function, arguments, False)
+            return solve_chain(function, arguments, self)
+        return None if step.adds else self._by_descent(function, arguments, may_be_chain=False)
 
-    def _by_descent(self, function: Function, arguments: tuple[Value, ...], may_be_endless: bool) -> Dist | None:
+    def _by_descent(self, function: Function, arguments: tuple[Value, ...], may_be_chain: bool) -> Dist | None:
         circle = facts(function).circle
         descent = self.solvers[circle] = Descent(self)
         horizon = Horizon(self)
@@ -97,7 +97,7 @@ class Session(Budget):
                 raise
             return None
         except RulesError as fault:
-            if not (may_be_endless and horizon.excuses(fault)):
+            if not (may_be_chain and horizon.excuses(fault)):
                 raise
             return None
         finally:

@@ -188,7 +188,8 @@ def add_all(terms: Sequence[Law], run: Budget) -> Law:
     for dist, times in repeats.items():
         if type(next(iter(dist.weights), 0)) is bool:
             dist = Dist({int(truth): weight for truth, weight in dist.weights.items()}, dist.total)
-        result = convolve(result, dist if times == 1 else repeated(dist, times, run), run)
+        dist = dist if times == 1 else repeated(dist, times, run)
+        result = dist if result is ZERO else convolve(result, dist, run)
     if constant == 0:
         return result
     run.spend(3 * len(result.weights))
