@@ -136,20 +136,27 @@ class Map:
 class Unrolled:
     """A `dice` value: a roll not yet made, as a function and the values that it reads."""
 
-    __slots__ = ("_hash", "captured", "function", "wording")
+    __slots__ = ("_hash", "_kind", "captured", "function", "wording")
 
     def __init__(self, wording: tuple[str, ...], function: Any, captured: tuple[Value, ...]) -> None:
         self.wording = wording
         """The roll as written, then the name of each captured value."""
         self.function = function
         self.captured = captured
+        # Rolls can hold rolls, so hashing or comparing afresh would visit a shared one once for each path to it.
         self._hash = 0
+        self._kind = object()
+        """Shared by rolls that have been found equal."""
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Unrolled) and self.wording == other.wording and self.captured == other.captured
+        if not isinstance(other, Unrolled):
+            return False
+        if self._kind is not other._kind and self.wording == other.wording and self.captured == other.captured:
+            other._kind = self._kind
+            return True
+        return self._kind is other._kind
 
     def __hash__(self) -> int:
-        # Rolls can hold rolls, so hashing afresh would visit a shared one once for each path to it.
         if not self._hash:
             self._hash = hash((self.wording, self.captured))
         return self._hash

@@ -399,3 +399,12 @@ def test_a_track_shares_its_rounds_between_lengths_of_game(tmp_path):
     for turns in [*range(40), 12, 3]:
         odds = expression.odds(turns=turns, max_work=1_500)
         assert odds[2] == F(sum(comb(turns, steps) for steps in range(2, turns + 1, 7)), 2**turns)
+
+
+def test_equal_dice_that_hold_dice_twice_over_are_compared_once(odds):
+    rules = """
+    rule first(a: dice) -> int = d2
+    rule grown(n: int, spare: int, a: dice, b: dice) -> int =
+      if n <= 0 then first(a) else grown(n - 1, spare, a + b, a - b)
+    """
+    assert_exact(odds(rules, "grown(60, d2, d2, d3)"), {1: F(1, 2), 2: F(1, 2)})
