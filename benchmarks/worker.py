@@ -12,10 +12,11 @@ from itertools import product
 from pathlib import Path
 
 from cases import MECHANICS, REFERENCE, ROLLS
+from tuned import TUNED
 from untuned import UNTUNED
 
 HERE = Path(__file__).parent
-ODDS = {"odds": REFERENCE, "mechanics": MECHANICS, "untuned": UNTUNED}
+ODDS = {"odds": REFERENCE, "mechanics": MECHANICS, "tuned": TUNED, "untuned": UNTUNED}
 # Loads each tool's code on a problem that shares no dice with any case.
 WARM_UP = {
     "icepool": lambda ip: (ip.d(3).highest(3, 2) + 2 @ ip.d(5) >= 7, 2 @ ip.d(5)),
@@ -39,7 +40,7 @@ def peak_megabytes():
 
 def compiled_odds(rulesc, part, case):
     """The time that compiling takes, and the work that is left."""
-    sweep, ruleset = case.sweep or {}, rulesc.load(HERE / ("untuned.rules" if part == "untuned" else "mechanics.rules"))
+    sweep, ruleset = case.sweep or {}, rulesc.load(HERE / f"{'mechanics' if part == 'odds' else part}.rules")
     WARM_UP["rulesc"](rulesc)
     seconds, expression = timed(lambda: ruleset.compile(case.rulesc, **dict.fromkeys(sweep, int)))
     cells = [dict(zip(sweep, values, strict=True)) for values in product(*sweep.values())]
