@@ -40,6 +40,12 @@ READINGS = [
     "count(count($x, a) $is 2 for a in $x)",
     "{let width = largest_set($x); max(f for f in 2..3 if count($x, f) == width)}",
     "{let best = if size($other) == 0 then 0 else max($other); count(a > best for a in $x)}",
+    *["(sum($x) - max($x) - min($x))", "(sum(highest($x, 2)) + k - 2 * count($x, ..$n))", "(3 * nth($x, 2) - min($x))"],
+    *[
+        "(-sum(lowest($x, $n - 1)) - (max($other) - nth($x, 2)) * 2)",
+        "(2 * max($x) + 2 * sum(highest($x, 2)))",
+        "(3 * count($x, 2) - count($x, $n..) * -2 + k)",
+    ],
     "(if size($x) $is 0 then $pick($x) else -1)",
     "(if size($x) $is 0 then d2 else $pick($x))",
     "count(all(a $is b for b in $other) for a in $x)",
@@ -194,6 +200,11 @@ class Shapes:
     def like_rounds(self):
         rounds = ["d2 + %s", "%s + a + d2", "if d2 == 1 then %s else a + %s", "{let x = d3; x * x + %s}", "n + %s"]
         rounds += ["if d2 == 1 then 1 + %s else 0", "d2 + %s + %s", "6 // (d2 - a) + %s", "b + d2 + %s", "%s"]
+        rounds += [
+            "if d3 == 1 then a else 2 + %s",
+            "if d2 == 1 then 1 + %s else %s + 1",
+            "if d2 == 1 then %s else 1 + %s",
+        ]
         step, (first, last) = self.pick([("n - 1", "30"), ("n - 1", "21"), ("n + 1", "03"), ("n + 1", "12")])
         call = f"f({step}, {self.pick(['a', 'a', 'a', '2', 'd2'])}, {self.pick(['b', '0', 'b + d2', 'b + a'])})"
         going, stop = self.pick(rounds).replace("%s", call), self.pick(["0", "b", "b", "a + d2", "n"])
@@ -203,7 +214,9 @@ class Shapes:
         body = self.pick(
             [f"if n {test} {edge} then {stop} else {going}", f"if n {opposite} {edge} then ({going}) else {stop}"]
         )
-        return Program(f"rule f(n: int, a: int, b: int) -> int = {body}\n", f"f({first}, {last}, {self.pick('01')})")
+        return Program(
+            f"rule f(n: int, a: int, b: int) -> int = {body}\n", f"f({first}, {last}, {self.pick(['0', 'd2'])})"
+        )
 
     def rolls_that_may_not_be_read(self):
         lets = "".join(

@@ -153,6 +153,9 @@ def test_the_engine_agrees_with_the_roller(folder, program):
 
 
 ONCE_WRONG = {
+    "a passage beside sums that are added together": Program(
+        "", "let p = 2d2!o; count(sum(lowest(p, i)) >= 3 for i in 0..4) - (sum(p) - max(p) - min(p))"
+    ),
     "a named loop that is read inside a loop over itself": Program(
         "", "let p = 3d3; let v = [count(p, f) for f in 1..3 if f in p]; count(count(v, a) >= 2 for a in v)"
     ),

@@ -314,6 +314,22 @@ def test_extremes_with_sums(groups, rng):
 
 @settings(SEEDED, max_examples=150)
 @given(
+    st.lists(st.tuples(dists(-2, 5, 4), st.integers(1, 3)), min_size=1, max_size=2), st.randoms(use_true_random=True)
+)
+def test_the_fold_of_sums_that_are_only_added(groups, rng):
+    size = sum(number for _, number in groups)
+    factors, scores = [1, *rng.choices([-3, -1, 1, 2], k=2)], [None, lambda f: 2 * f, lambda f: int(f > 1)]
+    views = [View("sum", *sorted(rng.choices(range(size + 1), k=2)), rng.choice(scores)) for _ in factors]
+    sums = read_each(every_pool(groups), lambda p: tuple(sum(map(v.score or int, p[v.start : v.end])) for v in views))
+    joined_views = [views[0], *[view._replace(joins=times) for view, times in zip(views[1:], factors[1:], strict=True)]]
+    found = chances(fold(groups, joined_views, budget()))
+    assert read_each(found, lambda each: sum(map(operator.mul, each, factors))) == read_each(
+        sums, lambda each: sum(map(operator.mul, each, factors))
+    )
+
+
+@settings(SEEDED, max_examples=150)
+@given(
     st.lists(st.tuples(st.integers(1, 4), st.integers(1, 4)), min_size=1, max_size=3), st.randoms(use_true_random=True)
 )
 def test_the_fold_of_nested_and_kept_dice(kinds, rng):

@@ -408,3 +408,16 @@ def test_equal_dice_that_hold_dice_twice_over_are_compared_once(odds):
       if n <= 0 then first(a) else grown(n - 1, spare, a + b, a - b)
     """
     assert_exact(odds(rules, "grown(60, d2, d2, d3)"), {1: F(1, 2), 2: F(1, 2)})
+
+
+@pytest.mark.parametrize("most", [3, 40])
+def test_counting_rounds_up_to_a_last_one(odds, most):
+    rules = """rule lasts(n: int, left: int) -> int =
+      if n == 0 or left == 0 then 0 else 1 + lasts(count((n)d2, 1), left - 1)"""
+
+    def within(rounds):
+        """All five dice are gone by then."""
+        return (1 - F(1, 2**rounds)) ** 5
+
+    expected = {rounds: within(rounds) - within(rounds - 1) for rounds in range(1, most)}
+    assert_exact(odds(rules, f"lasts(5, {most})"), expected | {most: 1 - within(most - 1)})

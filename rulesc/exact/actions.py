@@ -42,15 +42,15 @@ def read(
         try:
             selections = checked(tuple(zip(spec.modes, counts, strict=True))) if counts else ()
             if faces or not spec.faces:
-                reading = bags.Reading(spec.kind, selections, score, spec.picks_one, spec.cap, faces)
+                reading = bags.Reading(spec.kind, selections, score, spec.picks_one, spec.cap, faces, spec.joins)
             elif spec.kind != "tally":
                 failed[position] = bags.TOO_FEW
         except RulesError as fault:
             failed[position] = bags.Failed(fault)
         readings.append(reading)
-    law = pools.read(source, readings, run)
     if not failed:
-        return law
+        return pools.read(source, readings, run)
+    law = pools.read(source, [each._replace(joins=0) for each in readings], run)
     if len(readings) == 1:
         return combine([law], lambda _: failed[0], run)
     return combine([law], lambda values: tuple([failed.get(*each) for each in enumerate(values)]), run)

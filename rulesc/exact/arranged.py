@@ -52,7 +52,7 @@ def _uncut(groups: Groups, views: Sequence[View], run: Budget) -> Dist:
 
 
 def _by_formula(groups: Groups, view: View, run: Budget) -> Dist | None:
-    kind, start, end, score, _, _ = view
+    kind, start, end, score, *_ = view
     size = 0
     for die, number in groups:
         if type(die) is Kept:

@@ -44,6 +44,7 @@ class Reading(NamedTuple):
     """The rules cannot tell larger sets from one of this size."""
     faces: Sequence[int] = ()
     """A `tally`, `max` or `min` scores each of these, or else every face, paired with how many dice show it."""
+    joins: int = 0
 
     def faces_among(self, groups: Sequence[tuple[Dist, int]]) -> Sequence[int]:
         if self.faces or self.kind not in OVER_FACES:
@@ -74,8 +75,8 @@ class Reading(NamedTuple):
         """The same sum, with nothing added for one face."""
         score = self.score or int
         if self.picks_one or not (blank or self.score):
-            return self
-        return self._replace(score=lambda face: 0 if face == blank else score(face))
+            return self._replace(joins=0)
+        return self._replace(score=lambda face: 0 if face == blank else score(face), joins=0)
 
 
 TOTAL = Reading()
@@ -168,8 +169,10 @@ class Bag(Lazy):
             if each.kind in PASSAGES.values() and any([min(die.weights, default=0) < 0 for die, _ in groups]):
                 return bind(self._read_arranged(groups, [Reading("items")], run), read_plainly(readings), run)
             start, end = window(size, self.selections + each.selections)
-            views.append(View(each.kind, start, end, each.score, each.cap, each.faces_among(groups)))
+            views.append(View(each.kind, start, end, each.score, each.cap, each.faces_among(groups), each.joins))
             missing.append(each.picks_one and start == end)
+        if any(missing):
+            views = [view._replace(joins=0) for view in views]
         law = one_view(groups, views[0], run) if len(views) == 1 else all_views(groups, views, run)
         return _failing(law, missing, 0, run)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from rulesc.diagnostics import RulesError
 from rulesc.exact.horizon import Horizon
-from rulesc.exact.laws import as_dist, mix, weight_steps
+from rulesc.exact.laws import Dist, as_dist, mix, weight_steps
 from rulesc.exact.plans import Step
 from rulesc.exact.states import one_step
 from rulesc.exact.tails import is_call
@@ -87,16 +87,20 @@ class _Board:
             for target, weight in moves:
                 following[target] += share * weight
         self._visits += sum(compress(self._are_calls, weights))
-        is_moving = len(self.rows) < len(following) or any(compress(following, self._are_calls))
+        is_moving = any(map(is_call, self.states[len(self.rows) :])) or any(compress(following, self._are_calls))
         self.pays = is_moving and (len(self.states) < _MANY_STATES or self._visits > len(self.states))
         self.history.append((following, total * factor))
 
     def _row(self, state: Value, run: Any) -> tuple[list[tuple[int, int]], int]:
         self._are_calls.append(is_call(state))
-        if not self._are_calls[-1]:
-            return [(len(self.rows), 1)], 1
-        weights, total = one_step(self.step.body, self.step.steps, _counted(state, self.at, self.count), run)
-        reached, numbers = as_dist(mix(weights, total, run), run), self.numbers
+        reached, numbers = Dist({state: 1}, 1), self.numbers
+        if self._are_calls[-1]:
+            weights, total = one_step(self.step.body, self.step.steps, _counted(state, self.at, self.count), run)
+            reached = as_dist(mix(weights, total, run), run)
+        if added := self.step.each_round:
+            # A result falls behind by what the round adds to the calls.
+            pairs = reached.weights.items()
+            reached = Dist({each if is_call(each) else each - added: weight for each, weight in pairs}, reached.total)
         run.spend(6 * len(reached.weights))
         for each in reached.weights:
             if each not in numbers:

@@ -7,10 +7,10 @@ from typing import Any
 
 from rulesc.exact.budget import Budget
 from rulesc.exact.laws import Dist, Law, as_dist, reduced
-from rulesc.exact.readings import Match, Read, recognise, unordered, use
+from rulesc.exact.readings import Match, Read, key_of, recognise, unordered, use
 from rulesc.exact.stages import Bindings, with_inputs_first
 from rulesc.exact.terms import parts_always_reached
-from rulesc.exact.together import key_of, read_once
+from rulesc.exact.together import read_once
 from rulesc.ir.nodes import Apply, Let, Local, Node, Operation, Switch, Var, substitute, walk
 
 _MOST_TRIED = 4

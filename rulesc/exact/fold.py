@@ -51,9 +51,25 @@ class _Sum:
             values, self.first = set().union(*tables), sum(map(itemgetter(0), tables))
             low, high = sum(map(min, tables)), sum(map(max, tables))
             self.most_values = prod([len(set(table)) for table in tables])
-        self.stride = gcd(*values) or 1
-        self.ends = low // self.stride, high // self.stride
-        self.slots = (high - low) // self.stride + 1
+        self.stride, self.low, self.high = gcd(*values) or 1, low, high
+        self.parts = [self]
+        """With the sums that have joined it."""
+
+    def take_in(self, other: _Sum) -> None:
+        times = other.view.joins
+        other.scores = [score * times for score in other.scores]
+        low, high = sorted([other.low * times, other.high * times])
+        self.low, self.high, self.stride = self.low + low, self.high + high, gcd(self.stride, other.stride)
+        self.most_values *= other.most_values
+        self.parts.append(other)
+
+    @property
+    def ends(self) -> tuple[int, int]:
+        return self.low // self.stride, self.high // self.stride
+
+    @property
+    def slots(self) -> int:
+        return (self.high - self.low) // self.stride + 1
 
 
 class _Step(NamedTuple):
@@ -95,7 +111,13 @@ class _Fold:
         self.tallies = [each for each in sums if each.view.kind == "tally"]
         shaped = [view for view in self.views if view.kind not in ("sum", "tally") and view is not self.ranked]
         self.shapes = Shapes(shaped, size, run) if shaped else None
-        self._lay_out(sums)
+        digits: list[_Sum] = []
+        for each in sums:
+            if each.view.joins:
+                digits[-1].take_in(each)
+            else:
+                digits.append(each)
+        self._lay_out(digits)
 
     def _descends(self, partial: Sequence[View]) -> bool:
         """Start from the end that the views are nearer to, since the dice beyond them need no placing."""
@@ -133,6 +155,9 @@ class _Fold:
             each.place = place * 8 * self.width
         for each, place in zip(self.in_key, self.key_digits.places, strict=True):
             each.place = place * self.spacing << self.key_shift
+        for each in sums:
+            for part in each.parts:
+                part.place, part.stride = each.place, each.stride
 
     def result(self) -> Dist:
         steps = self._steps()
@@ -241,7 +266,9 @@ class _Fold:
         found = self.row_digits.columns(slots, run, 0) + self.key_digits.columns(keys, run)
         for each, column in zip(self.in_row + self.in_key, found, strict=True):
             columns[id(each.view)] = column if each.stride == 1 else [value * each.stride for value in column]
-        outcomes = list(zip(*[columns[id(view)] for view in self.views], strict=True))
+        outcomes = list(
+            zip(*[[0] * len(keys) if view.joins else columns[id(view)] for view in self.views], strict=True)
+        )
         if not self.shapes:
             return Dist(dict(zip(outcomes, weights, strict=True)), self.supply.total)
         merged: dict[Value, int] = {}

@@ -71,7 +71,7 @@ def _ways(weights: list[int], size: int) -> list[int]:
 
 
 def _column(view: View, faces: list[int], hands: list[tuple[int, ...]]) -> Iterable[Value]:
-    kind, start, end, score, _, named = view
+    kind, start, end, score, _, named, _ = view
     size = len(hands[0])
     if kind == "sum" and score:
         hands = list(combinations_with_replacement(list(map(score, faces)), size))

@@ -83,7 +83,7 @@ class Loops(Formulas):
             name.given = given
         values = [self.given(object()), *laws, *map(self.variable, self.in_order(read))]
         self.line(f"{name} = run.memo.get({key} := {as_tuple(values) if len(values) > 1 else values[0]})")
-        with self.block(f"if {name} is None"), self.while_varying(read):
+        with self.block(f"if {name} is None"), self.while_varying(read.union([Local() for _ in laws])):
             self.line(f"{guesses} = run.guesses")
             write(name)
             self.line(f"run.keep({key}, {name}, {guesses})")

@@ -23,6 +23,8 @@ def by_passage(views: Sequence[View], position: int, joint: Callable[[Sequence[V
     """With no negative dice, an answer that has changed stays changed. So each number of dice can be asked alone."""
     kind, start, end, test, *_ = views[position]
     assert test
+    # Answers can be subtracted only if each sum is given apart in all of them.
+    views = [view._replace(joins=0) for view in views]
     before, after, length, first = views[:position], views[position + 1 :], end - start, test(0)
     laws: list[tuple[dict[Value, int], int]] = []
     for taken in range(length + 1):

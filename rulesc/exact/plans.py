@@ -12,7 +12,14 @@ from rulesc.exact.identities import restated
 from rulesc.exact.repeating import as_loop
 from rulesc.exact.simplify import simplify
 from rulesc.exact.statements import giving_law, pouring
-from rulesc.exact.tails import adds_to_calls, ends_in_calls, only_returns_calls, with_jumps, without_counts
+from rulesc.exact.tails import (
+    adds_to_calls,
+    ends_in_calls,
+    only_returns_calls,
+    with_jumps,
+    without_counts,
+    without_steady_sum,
+)
 from rulesc.exact.terms import TUPLE
 from rulesc.ir import effects
 from rulesc.ir.dice import Throw
@@ -42,6 +49,8 @@ class Step(NamedTuple):
     needs: Needs
     counter: Counter | None
     """The calls go round by round, if there is one."""
+    each_round: int
+    """What each round adds to the result, which the body leaves out."""
     phase: Closure | None
     """From the arguments, all that the count makes a difference to."""
     adds: bool
@@ -100,7 +109,9 @@ def step_of(function: Function, modifiers: effects.Modifiers) -> Step | None:
         if not ends_in_calls(body := _simplified(target, modifiers), circle):
             return None
         counter = round_counter(function)
-        if counter and not only_returns_calls(body, circle):
+        added: set[int] = set()
+        body = without_steady_sum(body, function, added) if counter else body
+        if counter and (len(added) != 1 or not only_returns_calls(body, circle)):
             # Working back from the last round adds whole laws at a time.
             return None
         needs = Needs(modifiers, [])
@@ -109,6 +120,6 @@ def step_of(function: Function, modifiers: effects.Modifiers) -> Step | None:
         if counter and counter.tests is not None and not has_stages:
             phase = giving_law(function.parameters, Apply(TUPLE, counter.tests), needs)
         steps = 5 + steps_of(body) // NODES_A_STEP
-        return Step(pour, steps, needs, counter, phase, adds_to_calls(body, circle), steering_of(function))
+        return Step(pour, steps, needs, counter, sum(added), phase, adds_to_calls(body, circle), steering_of(function))
 
     return _kept(function, (Step, modifiers), make)

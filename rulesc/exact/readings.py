@@ -53,6 +53,8 @@ class Spec(NamedTuple):
     cap: int | None = None
     faces: Node | None = None
     """Those that a loop over faces names, unless it runs over the pool's own dice."""
+    joins: int = 0
+    """As for a `View`."""
 
     @property
     def nodes(self) -> list[Node]:
@@ -270,3 +272,16 @@ def use(readings: Node, match: Match, at: Node, position: int | None = None) -> 
     if match.spec.can_fail:
         readings = Apply(Operation("sound", _sound, True, detail=Failed), [readings], at.span)
     return Apply(match.finish, [readings, *match.operands], at.span) if match.finish else readings
+
+
+def key_of(spec: Spec) -> Value:
+    """Equal for readings that are written alike."""
+    return spec.kind, spec.modes, spec.picks_one, spec.cap, *map(_shape, spec.nodes)
+
+
+def _shape(node: Node) -> Value:
+    if type(node) is Const:
+        return type(node.value), node.value
+    return (
+        node.local if type(node) is Var else (node.operation, *map(_shape, node.parts)) if type(node) is Apply else node
+    )

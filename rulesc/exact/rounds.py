@@ -11,6 +11,7 @@ from rulesc.exact.horizon import Horizon
 from rulesc.exact.laws import Dist, as_dist, mix, weight_steps
 from rulesc.exact.plans import Step
 from rulesc.exact.statements import Stage
+from rulesc.exact.sums import add_all
 from rulesc.exact.tails import NEXT, is_call
 from rulesc.exact.tallies import Tally, Weights, over_one_total, settled
 from rulesc.ir.nodes import Function
@@ -27,7 +28,14 @@ def by_rounds(function: Function, step: Step, arguments: tuple[Value, ...], run:
     waiting = {each: weight for each, weight in reached.items() if is_call(each)}
     ended = {each: weight for each, weight in reached.items() if each not in waiting}
     results: Tally = {}
-    likely = {total: dict(ended)} if sum(waiting.values()) * run.precision < total else None
+
+    def with_ended() -> Tally:
+        """Like the calls, the results in `ended` lack what the rounds so far have added."""
+        added, earlier = rounds * step.each_round, results.get(total, {})
+        whole = {add_all([each, added], run): weight for each, weight in ended.items()} if added else ended
+        return results | {total: earlier | {each: earlier.get(each, 0) + weight for each, weight in whole.items()}}
+
+    likely = with_ended() if sum(waiting.values()) * run.precision < total else None
     while waiting:
         rounds, states = rounds + 1, states + len(waiting)
         if likely and horizon.is_passed(rounds, states):
@@ -40,19 +48,16 @@ def by_rounds(function: Function, step: Step, arguments: tuple[Value, ...], run:
             if not likely or not horizon.excuses(fault):
                 raise
             return as_dist(settled(run, likely, True), run)
+        if step.each_round:
+            ended = {each - step.each_round: weight for each, weight in ended.items()}
         if len(waiting) == 1 and (known := run.memo.get((function, run.modifiers, next(iter(waiting))[1:]))):
             ended[known] = ended.get(known, 0) + waiting.popitem()[1]
         if not likely and sum(waiting.values()) * run.precision < total:
-            likely = _with_ended(results, ended, total)
+            likely = with_ended()
         if len(ended) > _FEW:
             # A few results are carried along, and many are set aside so as not to be scaled in each round.
-            results, ended = _with_ended(results, ended, total), {}
-    return as_dist(settled(run, _with_ended(results, ended, total), True), run)
-
-
-def _with_ended(results: Tally, ended: Weights, total: int) -> Tally:
-    earlier = results.get(total, {})
-    return results | {total: earlier | {each: earlier.get(each, 0) + weight for each, weight in ended.items()}}
+            results, ended = with_ended(), {}
+    return as_dist(settled(run, with_ended(), True), run)
 
 
 def _round(step: Step, waiting: Weights, ended: Weights, total: int, run: Any) -> tuple[Weights, Weights, int]:

@@ -8,9 +8,8 @@ from functools import reduce
 from typing import NamedTuple
 
 from rulesc.exact.readings import recognise
-from rulesc.exact.stages import Bindings
+from rulesc.exact.stages import COARSE, Bindings
 from rulesc.exact.terms import (
-    COMPARISONS,
     TUPLE,
     adds_once,
     is_plain_list,
@@ -27,8 +26,7 @@ from rulesc.values import Value
 
 _MOST_BINDINGS = 40
 _GATHERING: dict[str, Callable[..., Value]] = {"max": max, "min": min, "max of several": max, "min of several": min}
-_COARSE = {*COMPARISONS, "in range", "divide down", "whole mod", "max of several", "min of several"}
-_COARSE |= {"sum", "size", "count in", "count of", "has", "any", "all", "largest_set", "longest_run"}
+_COARSE = {*COARSE, "sum", "size", "count in", "count of", "has", "any", "all", "largest_set", "longest_run"}
 
 
 class _Running(NamedTuple):

@@ -77,6 +77,11 @@ class Session(Budget):
     def _without_guesses(self, function: Function, arguments: tuple[Value, ...]) -> Dist | None:
         if not (step := step_of(function, self.modifiers)):
             return self._by_descent(function, arguments, may_be_chain=False)
+        # Going forwards is quicker for one question, but working back serves all the later ones too.
+        if step.each_round and self.memo.setdefault((by_rounds, function), arguments) != arguments:
+            return self._by_descent(function, arguments, may_be_chain=True) or by_rounds(
+                function, step, arguments, self
+            )
         if step.counter:
             return by_rounds(function, step, arguments, self)
         # Working back from the end adds whole laws at a time, so sums are a chain only if they can go round.
@@ -130,7 +135,7 @@ def prepare(function: Function) -> None:
         elif len(needs) < _MOST_PREPARED:
             step = step_of(each, modifiers) if facts(each).circle else None
             found = (step.needs.found if step else []) + (
-                [] if step and not step.adds else plan_of(each, modifiers).needs.found
+                [] if step and not (step.adds or step.each_round) else plan_of(each, modifiers).needs.found
             )
             needs += [need for need in dict.fromkeys(found) if need not in met]
             met.update(found)

@@ -10,7 +10,7 @@ from rulesc.exact.per_item import read_with_rolls
 from rulesc.exact.readings import READERS, Read, recognise, unordered, use
 from rulesc.exact.running import with_running_values
 from rulesc.exact.sinking import sink, vanishes
-from rulesc.exact.stages import Bindings, first_stage, with_inputs_first
+from rulesc.exact.stages import Bindings, first_stage, with_inputs_first, with_uses_first
 from rulesc.exact.terms import is_whole_sum, terms_of
 from rulesc.exact.together import read_once
 from rulesc.exact.totals import with_totals_named
@@ -106,6 +106,8 @@ def _read_directly(node: Node) -> Node:
     """A pool that is read where it is rolled needs no list of its rolls either."""
     if type(node) is Under or not is_random(node):
         return node
+    if type(node) is Let and len(node.locals) == 1 and type(value := node.parts[0]) is Read and len(value.specs) > 1:
+        node = with_uses_first(node)
     if is_whole_sum(node) and is_operation(node, "subtract") and all(map(is_random, node.parts)):
         # Named rolls have been put in a difference that held no dice when the sums were first made flat.
         node = Apply(operations.ADD_ALL, terms_of(node), node.span)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from rulesc.exact.terms import TUPLE, item_of
+from rulesc.exact.terms import COMPARISONS, TUPLE, item_of, may_be_undecided
 from rulesc.ir.graph import can_fail, is_random
-from rulesc.ir.nodes import Apply, Call, Let, Local, Node, Under, Var, is_operation, let, substitute
+from rulesc.ir.nodes import Apply, Call, Let, Local, Node, Under, Var, is_operation, let, substitute, walk
 
 Bindings = list[tuple[Local, Node]]
 _LONGEST_SPLIT = 30
+COARSE = (*COMPARISONS, "in range", "divide down", "whole mod", "max of several", "min of several")
 
 
 def first_stage(bindings: Bindings, body: Node) -> tuple[Bindings, Node] | None:
@@ -27,6 +28,34 @@ def first_stage(bindings: Bindings, body: Node) -> tuple[Bindings, Node] | None:
                 rest, {old: Var(new) for old, new in zip(live, copies, strict=True)}
             )
     return None
+
+
+def with_uses_first(binding: Let) -> Let:
+    """Where more dice follow, a tuple of readings gives way to what is made of them, so that like outcomes merge."""
+    (local,), (value, body) = binding.locals, binding.parts
+    uses, whole = list[Node](), Local()
+
+    def replaced(node: Node) -> Node:
+        if local not in node.free or type(node) is Under:
+            return node
+        is_use = node.free == {local} or (is_operation(node, *COARSE) and node.free <= body.free)
+        if is_use and type(node) is Apply and not (is_random(node) or can_fail(node) or may_be_undecided(node)):
+            uses.append(node)
+            return item_of(whole, len(uses) - 1)
+        return node.rebuilt([replaced(part) for part in node.parts])
+
+    rewritten = replaced(body) if is_random(body) else body
+    bare = {use.operation.detail for use in uses if type(use) is Apply and use.operation.name == "item"}
+    coarse = {_item_read(each, local) for use in uses if is_operation(use, *COARSE) for each in walk(use)} - {None}
+    if local in rewritten.free or coarse <= bare:
+        return binding
+    return Let([(whole, Let([(local, value)], Apply(TUPLE, uses)))], rewritten)
+
+
+def _item_read(node: Node, whole: Local) -> int | None:
+    return (
+        node.operation.detail if type(node) is Apply and node.operation.name == "item" and whole in node.free else None
+    )
 
 
 def with_inputs_first(value: Node) -> Node:

@@ -174,15 +174,23 @@ class _Statements(Loops):
             else:
                 self.give(f"{self.given(bags.thrown_total)}({throw_text}, run)", target)
         elif list(node.specs) != [Spec("sum")]:
-            law, rest, face = self.law(source), iter(others), node.locals[0]
-            given = []
-            for spec in node.specs:
-                counts = self.formulas([next(rest) for _ in spec.counts])
-                score = self._score(face, spec.kind, spec.score and next(rest))
-                given.append(f"({counts}, {score}, {self.formula(next(rest)) if spec.faces else '()'})")
-            self.give(f"{self.given(actions.read)}(run, {law}, {self.given(node.specs)}, {as_tuple(given)})", target)
+            write = partial(self._put_readings, node, law := self.law(source))
+            read = frozenset().union(*[each.free for each in others]).difference(node.locals)
+            if len(source.free - read) > 1 and law.isidentifier():
+                # Many values of the variables may give one and the same pool.
+                self.recall([law], read, target, write)
+            else:
+                write(target)
         else:
             self.give(f"{self.given(pools.total)}({self.law(source)}, run)", target)
+
+    def _put_readings(self, node: Read, law: str, target: Target) -> None:
+        rest, given = iter(node.parts[1:]), []
+        for spec in node.specs:
+            counts = self.formulas([next(rest) for _ in spec.counts])
+            score = self._score(node.locals[0], spec.kind, spec.score and next(rest))
+            given.append(f"({counts}, {score}, {self.formula(next(rest)) if spec.faces else '()'})")
+        self.give(f"{self.given(actions.read)}(run, {law}, {self.given(node.specs)}, {as_tuple(given)})", target)
 
     def _score(self, face: Local, kind: str, score: Node | None) -> str:
         # The sign turns a truth value into a number.

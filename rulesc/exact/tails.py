@@ -80,6 +80,18 @@ def adds_to_calls(node: Node, circle: frozenset[Function]) -> bool:
     return any(is_addition(each) and not circle.isdisjoint(mentioned([each])) for each in walk(node))
 
 
+def without_steady_sum(node: Node, function: Function, added: set[int]) -> Node:
+    """Takes away the written numbers that are added to calls, and collects the sum for each call."""
+    terms = node.parts if is_addition(node) else [node]
+    others = [term for term in terms if type(term) is not Const]
+    if len(others) == 1 and type(call := others[0]) is Call and call.function is function:
+        added.add(sum([term.value for term in terms if type(term) is Const]))
+        return call
+    if type(node) is Switch or type(node) is Let:
+        return node.rebuilt([without_steady_sum(part, function, added) for part in node.parts])
+    return node
+
+
 def ends_in_calls(node: Node, circle: frozenset[Function]) -> bool:
     recursing = [position for position, part in enumerate(node.parts) if not circle.isdisjoint(mentioned([part]))]
     if isinstance(node, Quote | Ask) and node.function in circle:

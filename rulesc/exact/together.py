@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from rulesc.exact.combining import grouped, joined, plain_sum, replaced
 from rulesc.exact.passage import PASSAGES
-from rulesc.exact.readings import Match, Read, Spec, recognise, tally, unordered, use, view_of
+from rulesc.exact.readings import Match, Read, Spec, key_of, recognise, tally, unordered, use, view_of
 from rulesc.exact.terms import (
     COMPARISONS,
-    NEGATE,
     is_whole_sum,
     may_be_undecided,
     terms_of,
@@ -30,19 +30,6 @@ from rulesc.types import POOL
 from rulesc.values import Value
 
 
-def key_of(spec: Spec) -> Value:
-    """Equal for readings that are written alike."""
-    return spec.kind, spec.modes, spec.picks_one, spec.cap, *map(_shape, spec.nodes)
-
-
-def _shape(node: Node) -> Value:
-    if type(node) is Const:
-        return type(node.value), node.value
-    return (
-        node.local if type(node) is Var else (node.operation, *map(_shape, node.parts)) if type(node) is Apply else node
-    )
-
-
 def read_once(local: Local, value: Node, body: Node) -> tuple[Local, Read, Node] | None:
     """Turns `let local = value` into a binding of just the readings that the body takes, if it takes no more."""
     face, taken = Local(), Local()
@@ -58,7 +45,7 @@ def read_once(local: Local, value: Node, body: Node) -> tuple[Local, Read, Node]
     def rewrite(node: Node, inner: frozenset[Local], is_under: bool) -> Node:
         if local not in node.free:
             return node
-        ways = (way(node, face) for way in (tally, _plain_sum, _threshold, recognise))
+        ways = (way(node, face) for way in (tally, plain_sum, _threshold, recognise))
         match = next(filter(None, ways), None) or passage(node, face, inner) or Match(*view_of(node, face))
         is_readable = match.spec.kind != "items" or (local.type == POOL and match.spec.score is None)
         if type(match.source) is Var and match.source.local is local and (is_readable or match.source is node):
@@ -69,7 +56,13 @@ def read_once(local: Local, value: Node, body: Node) -> tuple[Local, Read, Node]
                 match = match._replace(operands=[rewrite(each, inner, is_under) for each in match.operands])
                 return use(Var(taken), match, node, position_of(match.spec))
         inner, is_under = inner.union(node.locals), is_under or type(node) is Under
-        node = _grouped(node, local) if is_whole_sum(node) else node
+        if is_whole_sum(node) and not is_under:
+            terms = grouped(written := terms_of(node), local)
+            for position, part, match in joined(terms, local, face, inner, body):
+                terms[position] = replaced(terms[position], part, use(Var(taken), match, part, len(specs)))
+                specs.append(match.spec)
+            if terms != written:
+                node = Apply(operations.ADD_ALL, terms, node.span)
         return node.rebuilt([rewrite(part, inner, is_under) for part in node.parts])
 
     rewritten = rewrite(body, frozenset([local]), False)
@@ -85,29 +78,6 @@ def _unwrapped(node: Node, taken: Local) -> Node:
     if is_operation(node, "item") and type(node.parts[0]) is Var:
         return node.parts[0]
     return node.rebuilt([_unwrapped(part, taken) for part in node.parts])
-
-
-def _plain_sum(node: Node, face: Local) -> Match | None:
-    """Successes less botches, and the like, are one sum over the dice and not two."""
-    if type(node) is Apply and (is_whole_sum(node) or node.operation is NEGATE):
-        terms = [each for part in node.parts if (each := _plain_sum(part, face))]
-        if len(terms) < len(node.parts) or len({each.source.free for each in terms}) > 1:
-            return None
-        return Match(terms[0].source, Spec("sum", score=node.rebuilt([each.spec.score or Var(face) for each in terms])))
-    match = recognise(node, face)
-    is_plain = match and match.spec.kind == "sum" and not (match.spec.modes or match.spec.can_fail or match.finish)
-    return match if match and is_plain and type(match.source) is Var else None
-
-
-def _grouped(node: Node, pool: Local) -> Node:
-    """A sum with its plain readings of a pool as one term."""
-    terms = terms_of(node)
-    own = [term for term in terms if (match := _plain_sum(term, Local())) and match.source.free == {pool}]
-    if not 1 < len(own) < len(terms):
-        return node
-    return Apply(
-        operations.ADD_ALL, [Apply(operations.ADD_ALL, own), *[each for each in terms if each not in own]], node.span
-    )
 
 
 def _threshold(node: Node, face: Local) -> Match | None:

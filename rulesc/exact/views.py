@@ -22,6 +22,8 @@ class View(NamedTuple):
     score: Callable[[Value], int] | None
     cap: int | None = None
     faces: Sequence[int] = ()
+    joins: int = 0
+    """It is only added, so many times, to the last sum that joins none, and so may be given as part of that."""
 
     def by_count(self, faces: Sequence[int]) -> dict[int, Sequence[Value]]:
         """The score of each face for each number of dice that show it."""

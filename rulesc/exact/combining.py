@@ -1,0 +1,96 @@
+"""Readings of a pool that are only added together, and so need not be told apart."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from operator import mul
+from typing import NamedTuple
+
+from rulesc.exact.readings import Match, Spec, key_of, recognise
+from rulesc.exact.terms import (
+    NEGATE,
+    is_whole_sum,
+)
+from rulesc.ir import operations
+from rulesc.ir.nodes import (
+    Apply,
+    Const,
+    Local,
+    Node,
+    Var,
+    walk,
+)
+
+_LARGEST_FACTOR = 1_000
+
+
+class Joined(NamedTuple):
+    """A term of a sum, and the reading in it."""
+
+    position: int
+    part: Node
+    match: Match
+
+
+def plain_sum(node: Node, face: Local) -> Match | None:
+    """Successes less botches, and the like, are one sum over the dice and not two."""
+    if is_whole_sum(node):
+        terms = [each for part in node.parts if (each := plain_sum(part, face))]
+        if len(terms) < len(node.parts) or len({each.source.free for each in terms}) > 1:
+            return None
+        return Match(terms[0].source, Spec("sum", score=node.rebuilt([each.spec.score or Var(face) for each in terms])))
+    part, _ = _multiple(node)
+    if part is not node:
+        match = plain_sum(part, face)
+        return match and Match(match.source, Spec("sum", score=replaced(node, part, match.spec.score or Var(face))))
+    match = recognise(node, face)
+    is_plain = match and match.spec.kind == "sum" and not (match.spec.modes or match.spec.can_fail or match.finish)
+    return match if match and is_plain and type(match.source) is Var else None
+
+
+def grouped(terms: Sequence[Node], pool: Local) -> list[Node]:
+    """The terms of a sum, with its plain readings of a pool as one."""
+    own = [term for term in terms if (match := plain_sum(term, Local())) and match.source.free == {pool}]
+    if not 1 < len(own) < len(terms):
+        return list(terms)
+    return [Apply(operations.ADD_ALL, own), *[term for term in terms if term not in own]]
+
+
+def joined(terms: Sequence[Node], pool: Local, face: Local, inner: frozenset[Local], body: Node) -> list[Joined]:
+    """Terms such as those of `p - max(p) - min(p)`, if there are several that the body reads nowhere else."""
+    found: list[tuple[int, Joined]] = []
+    for position, term in enumerate(terms):
+        part, times = _multiple(term)
+        match = plain_sum(part, face) or recognise(part, face)
+        if not match or type(match.source) is not Var or match.source.local is not pool or match.spec.kind != "sum":
+            continue
+        if times and not match.finish and all(each.free.isdisjoint(inner) for each in match.spec.nodes):
+            found.append((times, Joined(position, part, match)))
+    if len(found) > 1:
+        keys = [key_of(match.spec) for node in walk(body) if pool in node.free and (match := recognise(node, face))]
+        found = [(times, each) for times, each in found if keys.count(key_of(each.match.spec)) < 2]
+    found.sort(key=lambda pair: abs(pair[0]))
+    # The others are given as part of the first, so it must be taken once or less once.
+    if len(found) < 2 or abs(sign := found[0][0]) > 1:
+        return []
+    return [found[0][1], *[_joining(each, times * sign) for times, each in found[1:]]]
+
+
+def _joining(term: Joined, times: int) -> Joined:
+    return term._replace(match=term.match._replace(spec=term.match.spec._replace(joins=times)))
+
+
+def _multiple(term: Node) -> tuple[Node, int]:
+    if type(term) is Apply and term.operation is NEGATE:
+        part, times = _multiple(term.parts[0])
+        return part, -times
+    if type(term) is Apply and term.operation.on_short is mul:
+        for factor, other in (term.parts, term.parts[::-1]):
+            if type(factor) is Const and abs(factor.value) < _LARGEST_FACTOR:
+                part, times = _multiple(other)
+                return part, times * factor.value
+    return term, 1
+
+
+def replaced(node: Node, old: Node, new: Node) -> Node:
+    return new if node is old else node.rebuilt([replaced(part, old, new) for part in node.parts])
