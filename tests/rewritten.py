@@ -228,6 +228,7 @@ class Shapes:
             "a - b",
             "match a - c { ..0 -> b, _ -> 0 }",
             "k > 1 or b > c",
+            "if a > 1 then b * 2 + d2 else if c > b then b else c - b",
         ]
         return self.question(lets + self.pick(uses))
 

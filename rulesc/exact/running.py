@@ -49,7 +49,7 @@ def with_running_values(bindings: Bindings, body: Node) -> tuple[Bindings, Node]
             suited = {local: roll for local, roll in rolls.items() if reads[local] > 1 and local not in rewritten.free}
             if len(suited) < len(rolls):
                 rolls = suited
-            elif _is_worthwhile(rolls, finder.found, rest):
+            elif _is_worthwhile(rolls, finder.found, rest, {local for local, value in bindings if is_random(value)}):
                 before = [binding for binding in bindings[:end] if binding[0] not in rolls]
                 return [*before, (finder.values, _gathered(rolls, finder.found))], rewritten
             else:
@@ -57,7 +57,7 @@ def with_running_values(bindings: Bindings, body: Node) -> tuple[Bindings, Node]
     return None
 
 
-def _is_worthwhile(rolls: dict[Local, Node], found: list[_Running], rest: Node) -> bool:
+def _is_worthwhile(rolls: dict[Local, Node], found: list[_Running], rest: Node, rolled: set[Local]) -> bool:
     gathers = {each.gather for each in found} - {None}
     if len(rolls) > 1:
         # With as many plain sums as rolls, no two ways for them to fall would merge.
@@ -69,7 +69,9 @@ def _is_worthwhile(rolls: dict[Local, Node], found: list[_Running], rest: Node) 
         return bool(gathers) and (len(rolls) > 2 or len(gathers) == 1)
     # A lone number gains if rolls that are read alike merge before the work that follows, as comparisons do anyway.
     ((local, roll),) = rolls.items()
-    return local.type.kind == "int" and not with_edges(local, roll, rest)
+    # That is done again for each outcome of the rolls that are read with it, so there may be only one.
+    read = {each for running in found for node in running.operands[local] for each in node.free}
+    return local.type.kind == "int" and len(read & rolled) <= 2 and not with_edges(local, roll, rest)
 
 
 def _independent_runs(bindings: Bindings) -> Iterator[tuple[int, int]]:

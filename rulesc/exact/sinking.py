@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from rulesc.exact.opposed import Opposed
 from rulesc.exact.readings import Read, selection_of
 from rulesc.exact.stages import Bindings
@@ -19,8 +21,12 @@ from rulesc.ir.nodes import (
     Under,
     Var,
     is_operation,
+    substitute,
     walk,
 )
+
+_MOST_COPIES = 4
+_LONGEST_COPY = 8
 
 
 def sink(local: Local, value: Node, node: Node) -> Node:
@@ -39,12 +45,22 @@ def sink(local: Local, value: Node, node: Node) -> Node:
         parts = list(node.parts)
         parts[users[0]] = sink(local, value, parts[users[0]])
         return node.rebuilt(parts)
+    if type(node) is Switch and users[0] and 1 < len(users) <= _MOST_COPIES and _may_copy(value):
+        # Only one branch is taken, so each can make the roll for itself.
+        own = {position: sink(local, substitute(value, {}), node.parts[position]) for position in users}
+        return node.rebuilt([own.get(position, part) for position, part in enumerate(node.parts)])
     if len(users) == 1 and users[0] and type(node) is Switch and is_random(value):
         # A number of dice can be at fault even if they are never read. Their roll cannot.
         throws: Bindings = []
         if not can_fail(safe := _with_throws_named(value, throws)) and throws:
             return Let(throws, sink(local, safe, node))
     return Let([(local, value)], node)
+
+
+def _may_copy(value: Node) -> bool:
+    return (
+        is_random(value) and len(list(islice(walk(value), _LONGEST_COPY + 1))) <= _LONGEST_COPY and not can_fail(value)
+    )
 
 
 def _with_throws_named(node: Node, throws: Bindings) -> Node:

@@ -366,7 +366,7 @@ FUNCTIONS = {
             Signature(
                 (POOL,),
                 POOL,
-                Operation("pool", lambda *pools: pool_of(chain.from_iterable(pools)), cost=cost_of_contents),
+                Operation("pool", lambda *pools: pool_of(chain(*pools)), cost=lambda *pools: sum(map(len, pools))),
                 repeats=True,
             )
         ],
