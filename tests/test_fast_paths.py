@@ -356,6 +356,16 @@ def test_linear_equations(size, rng):
     assert solve(scales, rows, constants, budget()) == {i: x.as_integer_ratio() for i, x in wanted.items()}
 
 
+@pytest.mark.parametrize("ranks", [(0, 2), (0, 6), (1, 4)])
+def test_a_fold_of_dice_that_are_cut_off_loses_little_more(ranks):
+    die = dist_of({face: 100 ** (8 - face) for face in range(1, 9)}, missing=1)
+    views = [View("sum", *ranks, None), View("set", 0, 6, None)]
+    expected = read_each(every_pool([(die, 6)]), lambda p: (sum(p[slice(*ranks)]), max(map(p.count, p))))
+    found = fold([(die, 6)], views, budget(), may_cut=True)
+    assert_same(found, expected, False)
+    assert len(found.weights) < len(expected)
+
+
 def exploded(faces, mode, explodes, clamp):
     """The dice that one die leaves in the pool, straight from the manual, until almost nothing is left."""
     finished, going = Counter(), {(): Fraction(1)}

@@ -28,7 +28,7 @@ def one_view(groups: Groups, view: View, run: Budget) -> Dist:
     return Dist({value: weight for (value,), weight in joint.weights.items()}, joint.total)
 
 
-def all_views(groups: Groups, views: Sequence[View], run: Budget) -> Dist:
+def all_views(groups: Groups, views: Sequence[View], run: Budget, may_cut: bool = True) -> Dist:
     """The joint distribution of the views, as tuples."""
     for position, view in enumerate(views):
         if view.kind in PASSAGES.values():
@@ -41,14 +41,14 @@ def all_views(groups: Groups, views: Sequence[View], run: Budget) -> Dist:
         ((die, size),) = groups
         if die.weights and are_few(len(die.weights), size, views):
             return by_hands(die, size, views, run)
-    return fold(groups, views, run)
+    return fold(groups, views, run, may_cut)
 
 
 def _uncut(groups: Groups, views: Sequence[View], run: Budget) -> Dist:
     """The formulas may cut more off a die that is cut already, and then two answers could not be subtracted."""
     if len(views) == 1 and all([die.is_exact for die, _ in groups]) and (found := _by_formula(groups, views[0], run)):
         return Dist({(value,): weight for value, weight in found.weights.items()}, found.total)
-    return all_views(groups, views, run)
+    return all_views(groups, views, run, may_cut=False)
 
 
 def _by_formula(groups: Groups, view: View, run: Budget) -> Dist | None:

@@ -19,7 +19,7 @@ from rulesc.exact.vectors import Digits
 from rulesc.exact.views import View
 from rulesc.values import Value
 
-_LONGEST_ROW_BYTES = 3_000
+_LONGEST_ROW_BYTES = 12_000
 
 
 def with_extremes(groups: Groups, views: Sequence[View], run: Budget) -> Dist | None:
@@ -33,14 +33,16 @@ def with_extremes(groups: Groups, views: Sequence[View], run: Budget) -> Dist | 
     wholes = [own for view, own in zip(views, scores, strict=True) if view.end - view.start == size]
     digits = Digits([(size * min(own), size * max(own)) for own in wholes])
     slots, bits = prod(digits.widths), sum([number * die.total.bit_length() for die, number in groups])
-    if slots * bits > 8 * _LONGEST_ROW_BYTES:
+    # Sums alone have a better method than the fold to fall back on.
+    if slots * bits > 8 * _LONGEST_ROW_BYTES // (4 if len(wholes) == len(views) else 1):
         return None
     total = prod([die.total**number for die, number in groups])
     width, shifts = width_for(total), [0] * len(faces)
     for own, place in zip(wholes, digits.places, strict=True):
         shifts = list(map(add, shifts, map(mul, map(sub, own, repeat(min(own))), repeat(8 * width * place))))
     ends = _ends(len(faces), (size - 1, size) in windows, (0, 1) in windows)
-    run.spend(len(ends[0]) * len(ends[1]) * (10 + slots + len(groups) * product_steps(slots * bits, slots * bits)))
+    pairs = len(ends[0]) * (len(ends[1]) + 1) // 2 if len(ends[0]) == len(ends[1]) else len(faces)
+    run.spend(pairs * (10 + 2 * slots + len(groups) * product_steps(slots * bits // 2, slots * bits // 2)))
     up_to = [
         (
             [0, *accumulate([die.weights.get(face, 0) << shift for face, shift in zip(faces, shifts, strict=True)])],

@@ -30,6 +30,7 @@ _SLOTS_A_VALUE = 6
 _SHAPE_BITS = 24
 _SHAPE_MASK = (1 << _SHAPE_BITS) - 1
 _FEW_LOWEST = 3
+_BIT_PRODUCTS_A_STEP = 120_000
 
 
 class _Sum:
@@ -82,27 +83,28 @@ class _Step(NamedTuple):
     """By rank, the move of the sums if every die before that rank showed this face."""
 
 
-def fold(groups: Groups, views: Sequence[View], run: Budget) -> Dist:
-    """The joint distribution of the views, as tuples."""
-    return _Fold(groups, views, run).result()
+def fold(groups: Groups, views: Sequence[View], run: Budget, may_cut: bool = False) -> Dist:
+    """The joint distribution of the views, as tuples. If it `may_cut`, dice that are cut off lose a little more."""
+    return _Fold(groups, views, run, may_cut).result()
 
 
 class _Fold:
-    def __init__(self, groups: Groups, views: Sequence[View], run: Budget) -> None:
+    def __init__(self, groups: Groups, views: Sequence[View], run: Budget, may_cut: bool) -> None:
         self.run, self.is_mixed = run, len(groups) > 1 or any([type(die) is Kept for die, _ in groups])
         self.size = size = sum([count for _, count in groups])
         sides = sum([len(die.weights) for die, _ in groups])
         for view in views:
             run.spend(2 * len(view.faces) * (size + 2) + (view.kind == "set") * sides * (view.end - view.start))
         partial = [view for view in views if view.end - view.start < size]
-        self.is_whole = not partial
+        self.is_free = not partial and not self.is_mixed and all([die.is_exact for die, _ in groups])
+        """Whether the faces may be passed in any order, as far as the dice go."""
         self.is_steady = all([view.kind == "sum" for view in partial])
         """Whether all that depends on how many dice show a face does so alike at every rank."""
         descending = not partial or self._descends(partial)
         self.views = [
             view if descending else view._replace(start=size - view.end, end=size - view.start) for view in views
         ]
-        self.supply = supply_of(groups, descending, run)
+        self.supply = supply_of(groups, descending, may_cut, run)
         self.width = width_for(self.supply.total)
         self.faces = faces = sorted({face for dist, _ in groups for face in dist.weights}, reverse=descending)
         self.ranked, self.best = self._pick_best()
@@ -165,12 +167,10 @@ class _Fold:
         key = sum([each.first // each.stride * each.place for each in self.in_key]) // self.spacing
         if self.best:
             row = self.best.start([faces[0] for faces, _ in steps], row, self.row_bits // 8)
-        length = weight_steps(self.supply.total)
-        self.steps = 2 + length**2 + (self.row_bits * self.copies * (1 + length) >> 11)
         layer: _Layer = {self.supply.start([faces for faces, _ in steps]): {key: row}}
         finished: dict[int, int] = {}
         reaches, previous = self._reaches(steps), None
-        self.run.spend(max(reaches, default=0) * self.steps)
+        self.run.spend(max(reaches, default=0) * weight_steps(self.supply.total) * 2)
         in_view = [each.view.shown(0, reaches[0]) for each in self.sums if reaches]
         for position, ((faces, worth), reach) in enumerate(zip(steps, reaches, strict=True)):
             passed: Any = repeat(0, reaches[0] + 1)
@@ -185,10 +185,7 @@ class _Fold:
         """The faces in order, with how one die of each moves each sum. Faces that add alike go together."""
         worths = [[score // each.stride * each.place for score in each.scores] for each in self.sums]
         pairs = list(zip(self.faces, zip(*worths, strict=True) if worths else repeat(()), strict=False))
-        is_free = (
-            self.is_whole and not self.is_mixed and all([view.kind not in ("run", "items") for view in self.views])
-        )
-        if worths and is_free:
+        if worths and self.is_free and all([view.kind not in ("run", "items") for view in self.views]):
             # The sums stay few for as long as they can.
             common = {worth: len(list(same)) for worth, same in groupby(sorted([worth for _, worth in pairs]))}
             pairs.sort(key=lambda pair: (-common[pair[1]], pair[1]))
@@ -225,7 +222,10 @@ class _Fold:
         steady = self._by_count(step, 0) if self.is_steady else None
         for left, rows in layer.items():
             placed, splits = self.supply.splits(left, step.reach)
-            run.spend(len(splits) * (6 + len(rows) * self.steps))
+            ways_bits = splits[len(splits) // 2][1].bit_length() if splits else 0
+            bits = sum(map(int.bit_length, rows.values())) + 3 * ways_bits
+            run.spend(len(splits) * (6 + 2 * len(rows) + bits * (ways_bits + 120) // _BIT_PRODUCTS_A_STEP))
+            grown = 0
             by_count, before, items = steady or self._by_count(step, placed), passed[placed] - row_bits, rows.items()
             for count, ways, still_left in splits:
                 move, mask, changes = by_count[count]
@@ -234,14 +234,16 @@ class _Fold:
                 if still_left is None:
                     mask = mask & last_mask if mask else last_mask
                 target = following[still_left]
+                grown -= len(target)
                 for key, row in items:
                     key += shift if changes is None else shift + changes[key & _SHAPE_MASK]
                     row = (row & mask if mask else row) * ways
                     if lift:
                         row = row << lift if lift > 0 else row >> -lift
                     target[key] = target[key] + row if key in target else row
+                grown += len(target)
+            run.spend(grown * (3 + (max(row_bits, bits // len(rows)) >> 8)))
         del following[None]
-        run.spend(sum(map(len, following.values())) * (2 + (row_bits * self.copies >> 9)))
         return following
 
     def _unpack(self, finished: dict[int, int]) -> Dist:

@@ -26,40 +26,60 @@ class Kept(Dist):
         self.rolled, self.start = rolled, start
 
 
-def supply_of(groups: Groups, is_descending: bool, run: Budget) -> LikeDice | MixedDice:
+def supply_of(groups: Groups, is_descending: bool, may_cut: bool, run: Budget) -> LikeDice | MixedDice:
     kinds = []
     for die, count in groups:
         rolled, start = (die.rolled, die.start) if type(die) is Kept else (count, 0)
         start = start if is_descending else rolled - start - count
         kinds.append(_Kind(die, rolled, start, start + count))
     run.spend(2 + (sum([kind.rolled * kind.die.total.bit_length() for kind in kinds]) >> 8) ** 2)
-    return LikeDice(*groups[0]) if len(kinds) == 1 and kinds[0].is_whole else MixedDice(kinds, run)
+    if len(kinds) > 1 or not kinds or not kinds[0].is_whole:
+        return MixedDice(kinds, run)
+    return LikeDice(*groups[0], run.precision if may_cut and not groups[0][0].is_exact else 0)
 
 
 class LikeDice:
     """What is left is a number of dice."""
 
-    def __init__(self, die: Dist, size: int) -> None:
+    def __init__(self, die: Dist, size: int, precision: int) -> None:
+        """With a `precision`, rolls are left out in which very many dice lie far out in a tail."""
         self.die, self.size, self.total = die, size, die.total**size
+        self._precision, self._most = precision, size
         self._known: dict[tuple[int, ...], list[Split]] = {}
 
     def start(self, steps: Sequence[Sequence[int]]) -> Any:
         """All the dice, before a fold that passes these groups of faces."""
         self._steps, self._rest = iter(steps), sum(self.die.weights.values())
+        self._passed, self._odds_against = 0, self._precision * len(steps)
         return self.size
 
     def advance(self) -> None:
         self._weight = sum(map(self.die.weights.__getitem__, next(self._steps)))
         self._rest -= self._weight
+        self._passed += self._weight
+        if self._precision:
+            self._most = most_likely(self.size, self._passed, self.die.total, self._odds_against)
 
     def splits(self, left: int, reach: int) -> tuple[int, list[Split]]:
         """How many dice are placed, and how the others can fall if only the first `reach` of all matter."""
         placed, rest = self.size - left, self._rest
+        if self._most < reach:
+            return placed, splits_of_like_dice(left, self._weight, rest, self._most + 1 - placed)[:-1]
         if reach < self.size or not rest:
             return placed, splits_of_like_dice(left, self._weight, rest, reach - placed if reach > placed else 0)
         if (found := self._known.get((left, self._weight))) is None:
             found = self._known[left, self._weight] = splits_of_like_dice(left, self._weight, rest, left)
         return placed, found
+
+
+def most_likely(size: int, weight: int, total: int, odds_against: int) -> int:
+    """A number of dice such that it is that unlikely for more of them to show faces of some weight."""
+    ways, rolls = odds_against, 1
+    for most in range(size):
+        ways, rolls = ways * (size - most) // (most + 1) * weight + 1, rolls * total
+        if ways < rolls:
+            return most
+    return size
 
 
 class _Kind(NamedTuple):
