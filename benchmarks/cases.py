@@ -1,6 +1,7 @@
 """The odds that are timed. Each peer's form takes its own module, so that this file loads in every environment."""
 
 from collections import namedtuple
+from fractions import Fraction
 from functools import cache
 from itertools import product
 
@@ -108,9 +109,47 @@ def dyce_run(state, face, count):
 
 def dyce_risk(dy):
     def wins(attackers, defenders):
-        return sum(a > d for a, d in zip(attackers.roll[::-1], defenders.roll[::-1], strict=False))
+        return (attackers[0] > defenders[0]) + (attackers[1] > defenders[1])
 
-    return dy.expand(wins, 3 @ dy.P(6), 2 @ dy.P(6))
+    red, white = (dy.H.from_counts((n @ dy.P(6)).rolls_with_counts(slice(-2, None))) for n in (3, 2))
+    return red.apply(wins, white)
+
+
+def dyce_mix(dy, results, times):
+    return dy.h.aggregate_weighted(zip(results, times, strict=True))
+
+
+def dyce_sweep(dy):
+    results = [0, dy.H(8) + 3, 2 @ dy.H(8) + 3]
+    return [dyce_mix(dy, results, [19 - hits(*cell), hits(*cell), 1]) for cell in product(*SWEEP.values())]
+
+
+def dyce_rounds(dy, health):
+    damage = dyce_mix(dy, [0, dy.H(8) + 3, 2 @ dy.H(8) + 3], [9, 10, 1]).lowest_terms()
+    dealt, finished = dy.H([0]), [0]
+    while 1 - finished[-1] > 1e-12:
+        dealt = dealt.apply(lambda so_far, more: so_far + more if so_far + more < health else health, damage)
+        finished.append(Fraction(dealt.get(health, 0), dealt.total))
+    return dy.H({n: int((finished[n] - finished[n - 1]) * dealt.total) for n in range(1, len(finished))})
+
+
+def dyce_exploding(dy, faces, depth, score):
+    """The last face explodes."""
+    die = dy.H([score(face) for face in faces])
+    for _ in range(depth):
+        die = dyce_mix(dy, [*map(score, faces[:-1]), die + score(faces[-1])], [1] * len(faces))
+    return die
+
+
+def dyce_kept(dy, pool, kept):
+    """For large pools this is far quicker than `at`."""
+
+    def step(state, face, count):
+        total, left = state
+        return (total + face * count, left - count) if count < left else (total + face * left, 0)
+
+    downwards = dy.p.survey_outcome_order_descending
+    return pool.survey(accumulate=step, initial=(0, kept), order=downwards, settle=lambda state: state[0])
 
 
 def total(count, sides, target=2):
@@ -121,7 +160,9 @@ def keep(count, sides, kept, target=2):
     return Case(
         f"{count}d{sides}kh{kept}",
         lambda ip: ip.d(sides).highest(count, kept),
-        lambda dy: (count @ dy.P(sides)).at(slice(-kept, None)),
+        lambda dy: (
+            dyce_kept(dy, count @ dy.P(sides), kept) if count > 4 else (count @ dy.P(sides)).at(slice(-kept, None))
+        ),
         target,
     )
 
@@ -134,13 +175,19 @@ REFERENCE = [
     Case(
         "count(30d10!, 8..)",
         lambda ip: 30 @ ip.Die([0] * 7 + [1, 1, 1 + ip.Again], again_depth=9),
+        lambda dy: 30 @ dyce_exploding(dy, range(1, 11), 9, lambda face: int(face >= 8)),
         tolerance=1e-8,
     ),
     keep(4, 6, 3),
     keep(20, 20, 10),
     keep(50, 10, 25, target=50),
     keep(100, 20, 50, target=50),
-    Case("10d10!!kh5", lambda ip: ip.d10.explode(depth=9).highest(10, 5), tolerance=1e-8),
+    Case(
+        "10d10!!kh5",
+        lambda ip: ip.d10.explode(depth=9).highest(10, 5),
+        lambda dy: dyce_kept(dy, 10 @ dy.P(dyce_exploding(dy, range(1, 11), 9, int)), 5),
+        tolerance=1e-8,
+    ),
     Case("9d12dl3dh3", lambda ip: ip.d12.middle(9, 3), lambda dy: (9 @ dy.P(12)).at(slice(3, 6))),
     Case(
         "highest(pool(d4, d6, d8, d10, d12), 2)",
@@ -161,12 +208,12 @@ REFERENCE = [
     Case(
         "(2d6)d6",
         lambda ip: (2 @ ip.d6) @ ip.d6,
-        lambda dy: dy.expand(lambda count: count.outcome @ dy.H(6), 2 @ dy.H(6)),
+        lambda dy: dy.h.aggregate_weighted((count @ dy.H(6), ways) for count, ways in (2 @ dy.H(6)).items()),
     ),
     Case("d100 * d100", lambda ip: ip.d100 * ip.d100, lambda dy: dy.H(100) * dy.H(100)),
     Case("risk()", lambda ip: ip.d6.pool(3).highest(2).sort_pair(">", ip.d6.pool(2)).size(), dyce_risk),
-    Case("attack(bonus, defense)", icepool_sweep, sweep=SWEEP),
-    Case("rounds(100)", lambda ip: icepool_rounds(ip, 100), tolerance=1e-9),
+    Case("attack(bonus, defense)", icepool_sweep, dyce_sweep, sweep=SWEEP),
+    Case("rounds(100)", lambda ip: icepool_rounds(ip, 100), lambda dy: dyce_rounds(dy, 100), tolerance=1e-9),
 ]
 
 # Shapes that the engine has to recognise by itself, as designers write them.

@@ -48,6 +48,7 @@ READINGS = [
     ],
     "(if size($x) $is 0 then $pick($x) else -1)",
     "(if size($x) $is 0 then d2 else $pick($x))",
+    "(nth($x, 3) - nth(lowest($x, 2), 2))",
     "count(all(a $is b for b in $other) for a in $x)",
     "count(any(b $is a for b in $other) for a in $x)",
     "(if largest_set($x) $is 2 then 1 else 0)",

@@ -19,6 +19,7 @@ from rulesc.exact.units import mapped
 from rulesc.exact.views import View
 
 _COUNTED = {"set": patterns.largest_set, "run": patterns.longest_run}
+_FEW_SIDES = 10
 
 
 def one_view(groups: Groups, view: View, run: Budget) -> Dist:
@@ -35,7 +36,8 @@ def all_views(groups: Groups, views: Sequence[View], run: Budget, may_cut: bool 
             return by_passage(views, position, lambda simpler: _uncut(groups, simpler, run), run)
     if any([type(die) is Kept for die, _ in groups]):
         return fold(groups, views, run)
-    if found := with_extremes(groups, views, run):
+    is_pair = len(groups) == 1 and groups[0][1] == 2 and len(groups[0][0].weights) <= _FEW_SIDES
+    if not is_pair and (found := with_extremes(groups, views, run)):
         return found
     if len(groups) == 1:
         ((die, size),) = groups

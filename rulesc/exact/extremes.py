@@ -26,8 +26,9 @@ def with_extremes(groups: Groups, views: Sequence[View], run: Budget) -> Dist | 
     """The joint distribution of the views, as tuples. There is none for other views, or if the sums range widely."""
     size = sum([number for _, number in groups])
     windows = {(view.start, view.end) if view.kind == "sum" else None for view in views}
-    faces = sorted(set().union(*[die.weights for die, _ in groups]))
-    if size < 2 or not faces or not windows <= {(0, size), (0, 1), (size - 1, size)}:
+    if size < 2 or not windows <= {(0, size), (0, 1), (size - 1, size)}:
+        return None
+    if not (faces := sorted(set().union(*[die.weights for die, _ in groups]))):
         return None
     scores = [list(map(view.score, faces)) if view.score else faces for view in views]
     wholes = [own for view, own in zip(views, scores, strict=True) if view.end - view.start == size]

@@ -187,7 +187,9 @@ class Formulas(Writer):
         if operation.function in (max, min) and len(parts) == 2:
             (left, first), (right, second) = map(self._named, parts)
             return f"({first} if {left} {'>=' if operation.function is max else '<='} {right} else {second})"
-        if operation.name in ("field", "item"):
+        if operation.name == "item":
+            return f"{self.formula(parts[0])}[{operation.detail:d}]"
+        if operation.name == "field":
             return f"{self.formula(parts[0])}[{self.given(operation.detail)}]"
         if operation.name == "in range" and (text := self._between(*parts)):
             return text

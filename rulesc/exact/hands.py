@@ -20,6 +20,8 @@ _MOST_KEPT = 1_000
 
 def are_few(sides: int, size: int, views: Sequence[View]) -> bool:
     """Each side of the comparison is a rough count of microseconds."""
+    if size < 4 and sides <= 6:
+        return True
     if any([view.kind == "items" and view.end - view.start == size for view in views]):
         return size < 100
     shaped = sum([view.kind != "sum" for view in views])
@@ -46,27 +48,27 @@ def by_hands(die: Dist, size: int, views: Sequence[View], run: Budget) -> Dist:
     faces, hands, ways, unscored = known
     columns = []
     for view in views:
-        if not view.score and view not in unscored:
+        is_slow = view.kind in OF_HAND
+        if is_slow and view not in unscored:
             unscored[view] = list(_column(view, faces, hands))
-        columns.append(_column(view, faces, hands) if view.score else unscored[view])
+        columns.append(unscored[view] if is_slow else _column(view, faces, hands))
     outcomes: dict[Value, int] = {}
-    get = outcomes.get
     for outcome, weight in zip(zip(*columns, strict=True), ways, strict=True):
-        outcomes[outcome] = get(outcome, 0) + weight
+        outcomes[outcome] = outcomes[outcome] + weight if outcome in outcomes else weight
     return Dist(outcomes, total)
 
 
 def _ways(weights: list[int], size: int) -> list[int]:
     """The weight of each hand. One more die multiplies its orders by the dice held, over those that are like it."""
-    hands = [(0, 0, 1)]
-    for held in range(1, size + 1):
-        hands = [
-            (face, alike + 1, ways * weights[face] * held // (alike + 1))
-            if face == last
-            else (face, 1, ways * weights[face] * held)
-            for last, alike, ways in hands
-            for face in range(last, len(weights))
-        ]
+    hands = [(face, 1, weight) for face, weight in enumerate(weights)] if size else [(0, 0, 1)]
+    for held in range(2, size + 1):
+        longer = []
+        for last, alike, ways in hands:
+            ways *= held
+            longer.append((last, alike + 1, ways * weights[last] // (alike + 1)))
+            for face in range(last + 1, len(weights)):
+                longer.append((face, 1, ways * weights[face]))
+        hands = longer
     return [ways for _, _, ways in hands]
 
 
@@ -75,6 +77,8 @@ def _column(view: View, faces: list[int], hands: list[tuple[int, ...]]) -> Itera
     size = len(hands[0])
     if kind == "sum" and score:
         hands = list(combinations_with_replacement(list(map(score, faces)), size))
+    if kind == "sum" and end - start == 1:
+        return map(itemgetter(start), hands)
     if end - start < size:
         hands = list(map(itemgetter(slice(start, end)), hands))
     if kind not in OVER_FACES or not score:

@@ -14,7 +14,7 @@ from rulesc.exact.terms import (
     terms_of,
 )
 from rulesc.ir import operations
-from rulesc.ir.dice import checked
+from rulesc.ir.dice import checked, window
 from rulesc.ir.graph import can_fail, is_random, sees_modifiers
 from rulesc.ir.nodes import (
     Apply,
@@ -22,6 +22,7 @@ from rulesc.ir.nodes import (
     Local,
     Node,
     Operation,
+    Roll,
     Under,
     Var,
     is_operation,
@@ -53,7 +54,8 @@ def read_once(local: Local, value: Node, body: Node) -> tuple[Local, Read, Node]
                 not (each.free & inner) and not (is_under and sees_modifiers(each)) for each in match.spec.nodes
             )
             if is_known:
-                match = match._replace(operands=[rewrite(each, inner, is_under) for each in match.operands])
+                operands = [rewrite(each, inner, is_under) for each in match.operands]
+                match = match._replace(spec=_with_enough_dice(match.spec, value), operands=operands)
                 return use(Var(taken), match, node, position_of(match.spec))
         inner, is_under = inner.union(node.locals), is_under or type(node) is Under
         if is_whole_sum(node) and not is_under:
@@ -69,6 +71,17 @@ def read_once(local: Local, value: Node, body: Node) -> tuple[Local, Read, Node]
     if not specs or any(spec.kind == "items" and not spec.modes for spec in specs):
         return None
     return taken, Read(unordered(value), face, specs), rewritten if len(specs) > 1 else _unwrapped(rewritten, taken)
+
+
+def _with_enough_dice(spec: Spec, pool: Node) -> Spec:
+    """Picking one of some dice that are written out need not be checked, if there are enough."""
+    counts = [count.value for count in spec.counts if type(count) is Const and count.value >= 0]
+    if not spec.picks_one or len(counts) < len(spec.counts) or type(pool) is not Roll:
+        return spec
+    if type(throw := pool.parts[0]) is not Const:
+        return spec
+    start, end = window(throw.value.number, [*throw.value.selections, *zip(spec.modes, counts, strict=True)])
+    return spec._replace(picks_one=start == end)
 
 
 def _unwrapped(node: Node, taken: Local) -> Node:
