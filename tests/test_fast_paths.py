@@ -617,3 +617,10 @@ rule botches(n: int) {
 def test_large_pools_are_never_listed(tmp_path, question, outcome, chance):
     (tmp_path / "large.rules").write_text(LARGE)
     assert rulesc.load(tmp_path / "large.rules").odds(question, max_work=2_000_000)[outcome] == chance
+
+
+def test_the_best_of_many_penetrating_dice():
+    odds = rulesc.odds("40d6!pkh10")
+    assert odds.error_bound < PROMISE
+    # Ten or more of the first dice show 6.
+    assert abs(odds[60] - sum(Fraction(comb(40, k) * 5 ** (40 - k), 6**40) for k in range(10, 41))) < PROMISE

@@ -117,7 +117,7 @@ def _of_mixed_dice(dice: Sequence[tuple[list[int], int]], kept: int, total: int,
     """
     sides, width = len(dice[0][0]), width_for(total)
     size, bits = kept * (sides - 1) + 1, 8 * width
-    run.spend(sides * len(dice) * kept * kept * (3 + product_steps(bits * size // 2, bits * sides)))
+    run.spend(sides * len(dice) * kept * (3 + product_steps(bits * size // 2, bits * sides)))
     highs = [sum([weight << bits * face for face, weight in enumerate(weights)]) for weights, _ in dice]
     lows = [0] * len(dice)
     packed, reaching = 0, [0] * kept
@@ -132,6 +132,8 @@ def _of_mixed_dice(dice: Sequence[tuple[list[int], int]], kept: int, total: int,
                 beating[0] *= low
             else:
                 own = [comb(number, j) * low ** (number - j) * high**j for j in range(min(kept - 1, number) + 1)]
+                own_bits, other_bits = (sum(map(int.bit_length, each)) // len(each) for each in (own, beating))
+                run.spend(len(own) * kept * (1 + product_steps(own_bits, other_bits) // 2))
                 beating = [sum(map(mul, own, beating[j::-1])) for j in range(kept)]
         for j in range(kept):
             packed += beating[j] - reaching[j] << bits * face * (kept - j)

@@ -123,7 +123,12 @@ class Exploding(Unit):
             first = ((_given(stop), number - exploded), (_given(go_on), exploded), (_given(self.added[0]), exploded))
             return mapped(self._further(exploded, run), lambda more: (*first, (_given(self.added[1]), more)), run)
 
-        return as_dist(bind(self._exploded(number, run), with_added, run), run)
+        every = as_dist(bind(self._exploded(number, run), with_added, run), run)
+        if every.is_exact:
+            return every
+        # Each arrangement is read by itself, and most are too rare to count.
+        rare = every.total // (run.precision * len(every.weights))
+        return Dist({each: weight for each, weight in every.weights.items() if weight > rare}, every.total)
 
     def _exploded(self, number: int, run: Budget) -> Dist:
         """How many of the first dice explode."""
