@@ -10,6 +10,7 @@ from rulesc.exact.readings import Match, Spec, key_of, recognise
 from rulesc.exact.terms import (
     NEGATE,
     is_whole_sum,
+    replaced,
 )
 from rulesc.ir import operations
 from rulesc.ir.nodes import (
@@ -41,8 +42,10 @@ def plain_sum(node: Node, face: Local) -> Match | None:
         return Match(terms[0].source, Spec("sum", score=node.rebuilt([each.spec.score or Var(face) for each in terms])))
     part, _ = _multiple(node)
     if part is not node:
-        match = plain_sum(part, face)
-        return match and Match(match.source, Spec("sum", score=replaced(node, part, match.spec.score or Var(face))))
+        if not (match := plain_sum(part, face)):
+            return None
+        (pool,) = match.source.free
+        return Match(match.source, Spec("sum", score=replaced(node, pool, {part: match.spec.score or Var(face)})))
     match = recognise(node, face)
     is_plain = match and match.spec.kind == "sum" and not (match.spec.modes or match.spec.can_fail or match.finish)
     return match if match and is_plain and type(match.source) is Var else None
@@ -90,7 +93,3 @@ def _multiple(term: Node) -> tuple[Node, int]:
                 part, times = _multiple(other)
                 return part, times * factor.value
     return term, 1
-
-
-def replaced(node: Node, old: Node, new: Node) -> Node:
-    return new if node is old else node.rebuilt([replaced(part, old, new) for part in node.parts])

@@ -9,7 +9,7 @@ from rulesc.exact.budget import Budget
 from rulesc.exact.laws import Dist, Law, as_dist, reduced
 from rulesc.exact.readings import Match, Read, key_of, recognise, unordered, use
 from rulesc.exact.stages import Bindings, with_inputs_first
-from rulesc.exact.terms import parts_always_reached
+from rulesc.exact.terms import parts_always_reached, replaced
 from rulesc.exact.together import read_once
 from rulesc.ir.nodes import Apply, Let, Local, Node, Operation, Switch, Var, substitute, walk
 
@@ -40,15 +40,9 @@ def read_in_turn(local: Local, value: Node, body: Node) -> Node | None:
                     replacements.update({each: Var(checks[-1][0]) for each, _ in places})
                     break
         alone = Read(unordered(value), face, [places[0][1].spec for places in chosen])
-        if rest := _placed(local, value, _replaced(body, local, replacements), first, alone):
+        if rest := _placed(local, value, replaced(body, local, replacements), first, alone):
             return Let([(first, alone), *checks], rest)
     return None
-
-
-def _replaced(node: Node, local: Local, replacements: dict[Node, Node]) -> Node:
-    if node in replacements or local not in node.free:
-        return replacements.get(node, node)
-    return node.rebuilt([_replaced(part, local, replacements) for part in node.parts])
 
 
 def _always_reaches(node: Node, wanted: Node) -> bool:

@@ -12,12 +12,11 @@ from math import prod
 from operator import add, mul, sub
 
 from rulesc.exact.budget import Budget
-from rulesc.exact.laws import OUTCOME_STEPS, Dist
+from rulesc.exact.laws import OUTCOME_STEPS, Dist, from_outcomes
 from rulesc.exact.polynomials import product_steps, unpacked, width_for
 from rulesc.exact.supply import Groups
 from rulesc.exact.vectors import Digits
 from rulesc.exact.views import View
-from rulesc.values import Value
 
 _LONGEST_ROW_BYTES = 12_000
 
@@ -62,10 +61,7 @@ def with_extremes(groups: Groups, views: Sequence[View], run: Budget) -> Dist | 
         else [own[(lows if view.start else highs)[n // slots]] for n in found]
         for view, own in zip(views, scores, strict=True)
     ]
-    outcomes: dict[Value, int] = {}
-    for outcome, weight in zip(zip(*columns, strict=True), filter(None, weights), strict=True):
-        outcomes[outcome] = outcomes[outcome] + weight if outcome in outcomes else weight
-    return Dist(outcomes, total)
+    return from_outcomes(zip(*columns, strict=True), filter(None, weights), total)
 
 
 def _ends(sides: int, has_lowest: bool, has_highest: bool) -> tuple[range, range]:

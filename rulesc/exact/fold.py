@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from rulesc.exact.best import Best
 from rulesc.exact.budget import Budget
-from rulesc.exact.laws import OUTCOME_STEPS, Dist, weight_steps
+from rulesc.exact.laws import OUTCOME_STEPS, Dist, from_outcomes, weight_steps
 from rulesc.exact.polynomials import unpacked, width_for
 from rulesc.exact.supply import Groups, Kept, supply_of
 from rulesc.exact.vectors import Digits
@@ -273,7 +273,4 @@ class _Fold:
         )
         if not self.shapes:
             return Dist(dict(zip(outcomes, weights, strict=True)), self.supply.total)
-        merged: dict[Value, int] = {}
-        for outcome, weight in zip(outcomes, weights, strict=True):
-            merged[outcome] = merged.get(outcome, 0) + weight
-        return Dist(merged, self.supply.total)
+        return from_outcomes(outcomes, weights, self.supply.total)

@@ -9,7 +9,7 @@ from operator import itemgetter
 from typing import Any
 
 from rulesc.exact.budget import Budget
-from rulesc.exact.laws import OUTCOME_STEPS, Dist, weight_steps
+from rulesc.exact.laws import OUTCOME_STEPS, Dist, from_outcomes, weight_steps
 from rulesc.exact.views import OVER_FACES, View
 from rulesc.ir.builtins import largest_set, longest_run
 from rulesc.values import Pool, Value
@@ -52,10 +52,7 @@ def by_hands(die: Dist, size: int, views: Sequence[View], run: Budget) -> Dist:
         if is_slow and view not in unscored:
             unscored[view] = list(_column(view, faces, hands))
         columns.append(unscored[view] if is_slow else _column(view, faces, hands))
-    outcomes: dict[Value, int] = {}
-    for outcome, weight in zip(zip(*columns, strict=True), ways, strict=True):
-        outcomes[outcome] = outcomes[outcome] + weight if outcome in outcomes else weight
-    return Dist(outcomes, total)
+    return from_outcomes(zip(*columns, strict=True), ways, total)
 
 
 def _ways(weights: list[int], size: int) -> list[int]:

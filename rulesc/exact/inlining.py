@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import islice
 
 from rulesc.exact.identities import restated
+from rulesc.exact.terms import size_up_to
 from rulesc.ir.effects import Modifiers, variant
 from rulesc.ir.graph import facts, is_random
 from rulesc.ir.nodes import (
@@ -34,7 +35,7 @@ class Inliner:
         self.allowance = _MOST_COPIED
 
     def may_copy(self, node: Node, times: int = 1) -> bool:
-        size = times * len(list(islice(walk(node), self.allowance + 1)))
+        size = times * size_up_to(node, self.allowance)
         if size > self.allowance:
             return False
         self.allowance -= size

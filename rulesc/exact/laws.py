@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import product
 from math import gcd, lcm, prod
@@ -114,6 +114,14 @@ def listed(law: Law, run: Run) -> Law:
 
 def as_dist(law: Law, run: Run) -> Dist:
     return law if type(law) is Dist else law.listed(run) if isinstance(law, Lazy) else Dist({law: 1}, 1)
+
+
+def from_outcomes(outcomes: Iterable[Value], weights: Iterable[int], total: int) -> Dist:
+    """The weights of equal outcomes add up."""
+    merged: dict[Value, int] = {}
+    for outcome, weight in zip(outcomes, weights, strict=True):
+        merged[outcome] = merged[outcome] + weight if outcome in merged else weight
+    return Dist(merged, total)
 
 
 def reduced(dist: Dist) -> Dist:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from rulesc import limits
 from rulesc.exact.counters import round_counter
 from rulesc.exact.readings import Read, Spec, Unordered
-from rulesc.exact.terms import NEGATE, is_addition, is_whole
+from rulesc.exact.terms import MIRRORED, NEGATE, is_addition, is_whole
 from rulesc.ir import operations
 from rulesc.ir.graph import is_random, mentioned
 from rulesc.ir.nodes import (
@@ -25,7 +25,6 @@ from rulesc.ir.nodes import (
 
 # With the counter on the left and falling: the branch that calls, and how far past the other side it stops.
 _STOPS = {"==": (0, 0), "<=": (0, 0), "<": (0, 1), "!=": (1, 0), ">": (1, 0), ">=": (1, 1)}
-_MIRRORED = str.maketrans("<>", "><")
 _IS_IN_REACH = Operation("is in reach", lambda rounds: 0 <= rounds < limits.CALL_DEPTH)
 
 
@@ -36,7 +35,7 @@ def as_loop(function: Function, body: Node) -> Node:
         return body
     local, (test, *branches) = function.parameters[counter.position], body.parts
     name = test.operation.name if type(test) is Apply else ""
-    name = name.translate(_MIRRORED) if counter.stride > 0 else name
+    name = MIRRORED.get(name, name) if counter.stride > 0 else name
     if name not in _STOPS or type(own := test.parts[0]) is not Var or own.local is not local:
         return body
     (calling, past), calls = _STOPS[name], list[Node]()

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from itertools import islice
-
 from rulesc.exact.opposed import Opposed
 from rulesc.exact.readings import Read, selection_of
 from rulesc.exact.stages import Bindings
-from rulesc.exact.terms import is_addition
+from rulesc.exact.terms import is_addition, size_up_to
 from rulesc.ir.graph import can_fail, is_random, sees_modifiers
 from rulesc.ir.nodes import (
     Apply,
@@ -58,9 +56,7 @@ def sink(local: Local, value: Node, node: Node) -> Node:
 
 
 def _may_copy(value: Node) -> bool:
-    return (
-        is_random(value) and len(list(islice(walk(value), _LONGEST_COPY + 1))) <= _LONGEST_COPY and not can_fail(value)
-    )
+    return is_random(value) and size_up_to(value, _LONGEST_COPY) <= _LONGEST_COPY and not can_fail(value)
 
 
 def _with_throws_named(node: Node, throws: Bindings) -> Node:

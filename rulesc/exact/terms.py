@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import islice
 from operator import itemgetter
 
 from rulesc.ir.builtins import OPERATORS
-from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Operation, Switch, Var, apply, is_operation
+from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Operation, Switch, Var, apply, is_operation, walk
 from rulesc.types import Type
 from rulesc.values import SKIPPED
 
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+MIRRORED = {">=": "<=", "<": ">", ">": "<", "<=": ">="}
 SUBTRACT = OPERATORS["-"].signatures[0].operation
 IS_SOME = Operation("is some", bool)
 TUPLE = Operation("tuple", lambda *values: values)
@@ -90,3 +92,15 @@ def may_skip(item: Node) -> bool:
 def item_of(whole: Local | Node, position: int) -> Node:
     operand = Var(whole) if isinstance(whole, Local) else whole
     return Apply(Operation("item", itemgetter(position), detail=position), [operand])
+
+
+def size_up_to(node: Node, most: int) -> int:
+    """How many nodes a tree has, or one more than `most` if it has more."""
+    return len(list(islice(walk(node), most + 1)))
+
+
+def replaced(node: Node, local: Local, replacements: Mapping[Node, Node]) -> Node:
+    """A node with others in place of some parts that read a variable."""
+    if node in replacements or local not in node.free:
+        return replacements.get(node, node)
+    return node.rebuilt([replaced(part, local, replacements) for part in node.parts])

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from itertools import accumulate, islice
+from itertools import accumulate
 
 from rulesc.exact import lookups
 from rulesc.exact.budget import Budget
 from rulesc.exact.laws import Dist, Law
 from rulesc.exact.sums import are_whole
-from rulesc.exact.terms import SUBTRACT, TUPLE, adds_once, is_whole
+from rulesc.exact.terms import MIRRORED, SUBTRACT, TUPLE, adds_once, is_whole, size_up_to
 from rulesc.ir.graph import can_fail, is_random
-from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Var, apply, let, substitute, walk
+from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Var, apply, let, substitute
 from rulesc.ir.operations import ADD_ALL
 
 # With the roll on the left: whether its answer changes on reaching the other side, and on passing it.
 _CHANGES = {">=": (0,), "<": (0,), ">": (1,), "<=": (1,), "==": (0, 1), "!=": (0, 1)}
-_MIRRORED = {">=": "<=", "<": ">", ">": "<", "<=": ">="}
 _MOST_MOVING_CUTS = 24
 _LONGEST_ALIAS = 12
 
@@ -57,7 +56,7 @@ class _Finder:
         if type(node) is Let and self._offset(total := node.parts[0], [], inner):
             # `let total = natural + bonus` is the roll by another name.
             rest = substitute(let(node.bindings[1:], node.parts[-1]), {node.locals[0]: total})
-            if len(list(islice(walk(total), _LONGEST_ALIAS + 1))) <= _LONGEST_ALIAS:
+            if size_up_to(total, _LONGEST_ALIAS) <= _LONGEST_ALIAS:
                 return self.rewrite(rest, inner)
         self.is_used_whole = type(node) is Var
         return node.rebuilt([self.rewrite(part, inner.union(node.locals)) for part in node.parts])
@@ -76,14 +75,14 @@ class _Finder:
         step = -1 if self.local in node.parts[1].free else 1
         name, (own, other) = node.operation.name, node.parts[::step]
         # Only `==` and `!=` take anything but whole numbers without a cost.
-        if not (name in _MIRRORED or is_whole(other)) or not (offset := self._offset(own, [other], inner)):
+        if not (name in MIRRORED or is_whole(other)) or not (offset := self._offset(own, [other], inner)):
             return None
         # A bonus of 1 against 11 is a bonus of 2 against 12.
         edge = other if type(own) is Var else apply(SUBTRACT, [other, offset])
         if type(edge) not in (Var, Const):
             self.edges.append((Local(), edge))
             edge = Var(self.edges[-1][0])
-        changes = _CHANGES[_MIRRORED.get(name, name) if step < 0 else name]
+        changes = _CHANGES[MIRRORED.get(name, name) if step < 0 else name]
         self.cuts += [apply(ADD_ALL, [edge, Const(1)]) if is_past else edge for is_past in changes]
         return node.rebuilt([Var(self.local), edge][::step])
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from rulesc.exact.combining import grouped, joined, plain_sum, replaced
+from rulesc.exact.combining import grouped, joined, plain_sum
 from rulesc.exact.passage import PASSAGES
 from rulesc.exact.readings import Match, Read, Spec, key_of, recognise, tally, unordered, use, view_of
 from rulesc.exact.terms import (
     COMPARISONS,
     is_whole_sum,
     may_be_undecided,
+    replaced,
     terms_of,
 )
 from rulesc.ir import operations
@@ -61,7 +62,7 @@ def read_once(local: Local, value: Node, body: Node) -> tuple[Local, Read, Node]
         if is_whole_sum(node) and not is_under:
             terms = grouped(written := terms_of(node), local)
             for position, part, match in joined(terms, local, face, inner, body):
-                terms[position] = replaced(terms[position], part, use(Var(taken), match, part, len(specs)))
+                terms[position] = replaced(terms[position], local, {part: use(Var(taken), match, part, len(specs))})
                 specs.append(match.spec)
             if terms != written:
                 node = Apply(operations.ADD_ALL, terms, node.span)

@@ -8,7 +8,7 @@ from itertools import product, repeat
 from operator import add, mul
 
 from rulesc.exact.budget import Budget
-from rulesc.exact.laws import NEVER, OUTCOME_STEPS, Dist, Law, as_dist, combine, weight_steps
+from rulesc.exact.laws import NEVER, OUTCOME_STEPS, Dist, Law, as_dist, combine, from_outcomes, weight_steps
 from rulesc.exact.sums import add_all, extreme
 from rulesc.values import Value
 
@@ -78,10 +78,7 @@ def _add_few(shares: Sequence[Dist], tables: Sequence[list[list[Value]]], run: B
             columns.append([each + other for each in first for other in second])
     weights = [each * other for each in left.weights.values() for other in right.weights.values()]
     run.spend(len(weights) * (OUTCOME_STEPS + weight_steps(left.total) * weight_steps(right.total)))
-    sums: dict[Value, int] = {}
-    for outcome, weight in zip(zip(*columns, strict=True), weights, strict=True):
-        sums[outcome] = sums[outcome] + weight if outcome in sums else weight
-    return Dist(sums, left.total * right.total)
+    return from_outcomes(zip(*columns, strict=True), weights, left.total * right.total)
 
 
 def gathered(gathers: Sequence[Callable[..., Value] | None], left: Value, right: Value) -> tuple[Value, ...]:
