@@ -11,7 +11,8 @@ import warnings
 from itertools import product
 from pathlib import Path
 
-from cases import MECHANICS, REFERENCE, ROLLS
+from cases import REFERENCE, ROLLS
+from mechanics import MECHANICS
 from tuned import TUNED
 from untuned import UNTUNED
 
