@@ -12,15 +12,17 @@ from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 import rulesc
-from rulesc.exact import patterns, polynomials, sums
+from rulesc.exact import patterns, polynomials, sums, supply
+from rulesc.exact.bags import Bag, Reading
 from rulesc.exact.budget import Budget
 from rulesc.exact.extremes import with_extremes
 from rulesc.exact.fold import fold
 from rulesc.exact.hands import by_hands
 from rulesc.exact.keeping import best_of_ordinary, kept_total
-from rulesc.exact.laws import Dist
+from rulesc.exact.laws import Dist, as_dist
 from rulesc.exact.linear import solve
 from rulesc.exact.supply import Kept
+from rulesc.exact.units import Unit, mapped
 from rulesc.exact.views import OVER_FACES, View
 
 SEEDED = settings(
@@ -277,6 +279,8 @@ def test_the_fold(groups, rng):
         view = View(kind, *sorted(rng.choices(range(size + 1), k=2)), None)
         if kind == "sum":
             view = view._replace(score=rng.choice([None, lambda f: int(f > 1), lambda f: -f * f, lambda f: 1]))
+        elif kind in ("set", "run") and rng.random() < 0.5:
+            view = view._replace(cuts=(0, *sorted(rng.sample(range(1, 5), rng.randint(1, 2)))))
         elif kind in OVER_FACES:
             score = rng.choice([prod, lambda pair: pair[0] - 3 * pair[1], lambda pair: int(pair[1] == 1)])
             view = view._replace(score=score, faces=tuple(rng.sample(range(-3, 7), rng.randint(1, 6))))
@@ -288,7 +292,8 @@ def test_the_fold(groups, rng):
         if view.faces:
             gather = {"tally": sum, "max": max, "min": min}[view.kind]
             return gather(view.score((face, faces.count(face))) for face in view.faces)
-        return {"set": max(map(faces.count, faces), default=0), "run": longest_run(faces), "items": faces}[view.kind]
+        value = {"set": max(map(faces.count, faces), default=0), "run": longest_run(faces), "items": faces}[view.kind]
+        return max(cut for cut in view.cuts if cut <= value) if view.cuts else value
 
     expected = read_each(every_pool(groups), lambda pool: tuple(plainly(v, pool[v.start : v.end]) for v in views))
     assert chances(fold(groups, views, budget())) == expected
@@ -366,6 +371,37 @@ def test_a_fold_of_dice_that_are_cut_off_loses_little_more(ranks):
     assert len(found.weights) < len(expected)
 
 
+class Chosen(Unit):
+    """Some kinds of dice, and the odds of each number of them."""
+
+    def __init__(self, dice, numbers):
+        self.every = mapped(numbers, lambda each: tuple(zip(dice, each, strict=True)), budget())
+
+    def arrangements(self, number, run):
+        return self.every
+
+
+@settings(SEEDED, max_examples=300)
+@given(st.lists(dists(-1, 4, 3), min_size=1, max_size=3), st.randoms(use_true_random=True), st.booleans())
+def test_a_pool_whose_size_is_left_to_chance(dice, rng, is_rounded):
+    counts = {tuple(rng.randint(0, 7 // len(dice)) for _ in dice): rng.randint(1, 9) for _ in range(5)}
+    numbers, readings = dist_of(counts, missing=is_rounded), []
+    for _ in range(rng.randint(1, 3)):
+        kept = tuple((rng.choice(["kh", "kl", "dh", "dl"]), rng.randint(0, 2)) for _ in range(rng.randint(0, 2)))
+        kind = rng.choice(["sum", "sum", "set", "run", "tally", "max"])
+        score = prod if kind in OVER_FACES else rng.choice([None, lambda f: int(f > 1)]) if kind == "sum" else None
+        readings.append(Reading(kind, kept, score, faces=range(3) if kind in OVER_FACES else ()))
+    readings.append(Reading("set"))
+    expected = Counter()
+    for each, chance in chances(numbers).items():
+        for pool, share in every_pool(list(zip(dice, each, strict=True))).items():
+            expected[tuple(reading.of(pool) for reading in readings)] += chance * share
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(supply, "_LONGEST_UNROUNDED_BITS", 0 if is_rounded else 10**6)
+        found = as_dist(Bag([(Chosen(dice, numbers), 1)]).read(readings, budget()), budget())
+    assert_same(found, dict(expected), not is_rounded)
+
+
 def exploded(faces, mode, explodes, clamp):
     """The dice that one die leaves in the pool, straight from the manual, until almost nothing is left."""
     finished, going = Counter(), {(): Fraction(1)}
@@ -392,6 +428,8 @@ READINGS = {
     "[count(p, 3..), count(p, ..1)]": lambda pool: (sum(x >= 3 for x in pool), sum(x <= 1 for x in pool)),
     "count(p, 1)": lambda pool: pool.count(1),
     "sum(highest(p, 2))": lambda pool: sum(sorted(pool)[-2:]),
+    "[sum(p) - max(p) - min(p), longest_run(p)]": lambda pool: (sum(sorted(pool)[1:-1]), longest_run(pool)),
+    "[count(p, max(p)), max(p)]": lambda pool: (pool.count(max(pool)), max(pool)),
     "[min(p), largest_set(p)]": lambda pool: (min(pool), max(map(pool.count, pool))),
 }
 
@@ -624,3 +662,14 @@ def test_the_best_of_many_penetrating_dice():
     assert odds.error_bound < PROMISE
     # Ten or more of the first dice show 6.
     assert abs(odds[60] - sum(Fraction(comb(40, k) * 5 ** (40 - k), 6**40) for k in range(10, 41))) < PROMISE
+
+
+@pytest.mark.parametrize(
+    ("pool", "sides", "lowest"), [("40d10!", 10, 1), ("40d10!!", 10, 1), ("40d6!o", 6, 1), ("40d6!p", 6, 0)]
+)
+def test_forty_exploding_dice_read_in_five_ways(pool, sides, lowest):
+    is_hot = "largest_set(p) >= 9 or longest_run(p) >= 6"
+    odds = rulesc.odds(f"let p = {pool}; [max(p) >= {sides}, {is_hot}, count(p, 5..) > count(p, {lowest})]")
+    assert odds.error_bound < PROMISE
+    none_explode = sum(chance for (explodes, *_), chance in odds.items() if not explodes)
+    assert 0 <= Fraction(sides - 1, sides) ** 40 - none_explode <= odds.error_bound

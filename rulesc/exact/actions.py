@@ -42,7 +42,7 @@ def read(
         try:
             selections = checked(tuple(zip(spec.modes, counts, strict=True))) if counts else ()
             if faces or not spec.faces:
-                reading = bags.Reading(spec.kind, selections, score, spec.picks_one, spec.cap, faces, spec.joins)
+                reading = bags.Reading(spec.kind, selections, score, spec.picks_one, spec.cuts, faces, spec.joins)
             elif spec.kind != "tally":
                 failed[position] = bags.TOO_FEW
         except RulesError as fault:

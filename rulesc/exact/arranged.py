@@ -25,7 +25,10 @@ _FEW_SIDES = 10
 def one_view(groups: Groups, view: View, run: Budget) -> Dist:
     if found := _by_formula(groups, view, run):
         return found
-    joint = all_views(groups, [view], run)
+    return unwrapped(all_views(groups, [view], run))
+
+
+def unwrapped(joint: Dist) -> Dist:
     return Dist({value: weight for (value,), weight in joint.weights.items()}, joint.total)
 
 
@@ -43,7 +46,7 @@ def all_views(groups: Groups, views: Sequence[View], run: Budget, may_cut: bool 
         ((die, size),) = groups
         if die.weights and are_few(len(die.weights), size, views):
             return by_hands(die, size, views, run)
-    return fold(groups, views, run, may_cut)
+    return fold(groups, views, run, may_cut and not all([die.is_exact for die, _ in groups]))
 
 
 def _uncut(groups: Groups, views: Sequence[View], run: Budget) -> Dist:

@@ -7,17 +7,18 @@ from itertools import chain
 from typing import NamedTuple
 
 from rulesc.diagnostics import RulesError, error
-from rulesc.exact.arranged import all_views, one_view
+from rulesc.exact.arranged import all_views, one_view, unwrapped
 from rulesc.exact.budget import Budget
 from rulesc.exact.extremes import with_extremes
+from rulesc.exact.fold import fold
 from rulesc.exact.hands import OF_HAND
 from rulesc.exact.keeping import best_of_ordinary
-from rulesc.exact.laws import Dist, Law, Lazy, as_dist, bind, combine
+from rulesc.exact.laws import Dist, Law, Lazy, as_dist, bind, combine, mix
 from rulesc.exact.passage import PASSAGES, answers
 from rulesc.exact.polynomials import uniform_power
 from rulesc.exact.sums import ZERO, convolve, from_coefficients
 from rulesc.exact.supply import Groups
-from rulesc.exact.units import Score, Single, Unit, mapped, ordinary, unit_of
+from rulesc.exact.units import Score, Single, Unit, likely, mapped, ordinary, unit_of
 from rulesc.exact.vectors import Digits, from_columns
 from rulesc.exact.views import OVER_FACES, View
 from rulesc.ir.dice import Selections, Throw, window
@@ -40,8 +41,7 @@ class Reading(NamedTuple):
     selections: Selections = ()
     score: Score = None
     picks_one: bool = False
-    cap: int | None = None
-    """The rules cannot tell larger sets from one of this size."""
+    cuts: tuple[int, ...] = ()
     faces: Sequence[int] = ()
     """A `tally`, `max` or `min` scores each of these, or else every face, paired with how many dice show it."""
     joins: int = 0
@@ -126,7 +126,42 @@ class Bag(Lazy):
         if found := self._read_with_blanks(readings, run):
             return found
         kinds = [unit.arrangements(number, run) for unit, number in self.units]
-        return combine(kinds, lambda *parts: self._read_arranged(tuple(chain(*parts)), readings, run), run)
+        every = kinds[0] if len(kinds) == 1 else likely(as_dist(combine(kinds, _joined, run), run), run)
+        return self._read_varying(every, readings, run)
+
+    def _read_varying(self, every: Dist, readings: Sequence[Reading], run: Budget) -> Law:
+        """One fold takes all the arrangements that are too large for any selection to run out of dice."""
+        least = max([sum([count for _, count in self.selections + each.selections]) for each in readings])
+        numbers, others = {}, {}
+        for groups, weight in every.weights.items():
+            if sum(own := tuple([number for _, number in groups])) >= least:
+                numbers[own] = weight
+            else:
+                others[groups] = weight
+        if len(numbers) < 2 or any([each.kind == "items" or each.kind in PASSAGES.values() for each in readings]):
+            return bind(every, lambda groups: self._read_arranged(groups, readings, run), run)
+        most = [(die, max(column)) for (die, _), column in zip(groups, zip(*numbers, strict=True), strict=True)]
+        views, missing = self._views(most, max(map(sum, numbers)), readings)
+        is_exact = every.is_exact and all([die.is_exact for die, number in most if number])
+        law = fold(most, views, run, not is_exact, Dist(numbers, every.total))
+        law = _failing(unwrapped(law) if len(views) == 1 else law, missing, 0, run)
+        if not others:
+            return law
+        rest = bind(Dist(others, every.total), lambda groups: self._read_arranged(groups, readings, run), run)
+        return mix({law: 1, rest: 1}, 1, run)
+
+    def _views(self, groups: Groups, size: int, readings: Sequence[Reading]) -> tuple[list[View], list[bool]]:
+        """The views of so many dice, and whether each fails for want of a die to pick."""
+        views, missing = [], []
+        for each in readings:
+            start, end = window(size, selections := self.selections + each.selections)
+            later = window(size + 1, selections) if selections else (0, size + 1)
+            from_top = 0 < start == later[0], 0 < end == later[1]
+            views.append(
+                View(each.kind, start, end, each.score, each.cuts, each.faces_among(groups), each.joins, from_top)
+            )
+            missing.append(each.picks_one and start == end)
+        return [view._replace(joins=0) for view in views] if any(missing) else views, missing
 
     def _sum(self, score: Score, run: Budget) -> Dist:
         so_far = ZERO
@@ -163,18 +198,16 @@ class Bag(Lazy):
 
     def _read_arranged(self, arrangement: Groups, readings: Sequence[Reading], run: Budget) -> Law:
         groups = [group for group in arrangement if group[1]]
-        size = sum([number for _, number in groups])
-        views, missing = [], []
         for each in readings:
             if each.kind in PASSAGES.values() and any([min(die.weights, default=0) < 0 for die, _ in groups]):
                 return bind(self._read_arranged(groups, [Reading("items")], run), read_plainly(readings), run)
-            start, end = window(size, self.selections + each.selections)
-            views.append(View(each.kind, start, end, each.score, each.cap, each.faces_among(groups), each.joins))
-            missing.append(each.picks_one and start == end)
-        if any(missing):
-            views = [view._replace(joins=0) for view in views]
+        views, missing = self._views(groups, sum([number for _, number in groups]), readings)
         law = one_view(groups, views[0], run) if len(views) == 1 else all_views(groups, views, run)
         return _failing(law, missing, 0, run)
+
+
+def _joined(*arrangements: Groups) -> Groups:
+    return tuple(chain(*arrangements))
 
 
 def _failing(law: Dist, picks: Sequence[bool], nothing: int, run: Budget) -> Dist:

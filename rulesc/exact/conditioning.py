@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import Any
 
 from rulesc.exact.budget import Budget
-from rulesc.exact.laws import Dist, Law, as_dist, reduced
+from rulesc.exact.laws import Dist, Law, as_dist, reduced, rounded
 from rulesc.exact.readings import Match, Read, key_of, recognise, unordered, use
 from rulesc.exact.stages import Bindings, with_inputs_first
 from rulesc.exact.terms import parts_always_reached, replaced
@@ -75,4 +75,6 @@ def given(laws: list[Law], known: int, run: Budget) -> Dist:
             others[values[:-known] if len(values) > known + 1 else values[0]] = weight * alone.total
     weights = by_known.get(value, {})
     run.spend(10 + len(weights))
-    return reduced(Dist(weights, joint.total * alone.weights[value]))
+    found = reduced(Dist(weights, joint.total * alone.weights[value]))
+    # Dice with no end have many values, and each would bring another long denominator.
+    return found if found.is_exact and alone.is_exact else rounded(found, run.precision**2)

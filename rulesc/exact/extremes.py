@@ -19,6 +19,7 @@ from rulesc.exact.vectors import Digits
 from rulesc.exact.views import View
 
 _LONGEST_ROW_BYTES = 12_000
+_MOST_STEPS_IF_CUT = 300_000
 
 
 def with_extremes(groups: Groups, views: Sequence[View], run: Budget) -> Dist | None:
@@ -42,7 +43,11 @@ def with_extremes(groups: Groups, views: Sequence[View], run: Budget) -> Dist | 
         shifts = list(map(add, shifts, map(mul, map(sub, own, repeat(min(own))), repeat(8 * width * place))))
     ends = _ends(len(faces), (size - 1, size) in windows, (0, 1) in windows)
     pairs = len(ends[0]) * (len(ends[1]) + 1) // 2 if len(ends[0]) == len(ends[1]) else len(faces)
-    run.spend(pairs * (10 + 2 * slots + len(groups) * product_steps(slots * bits // 2, slots * bits // 2)))
+    steps = pairs * (10 + 2 * slots + len(groups) * product_steps(slots * bits // 2, slots * bits // 2))
+    # The fold can drop the rarest rolls of dice that are cut off.
+    if steps > _MOST_STEPS_IF_CUT and not all([die.is_exact for die, _ in groups]):
+        return None
+    run.spend(steps)
     up_to = [
         (
             [0, *accumulate([die.weights.get(face, 0) << shift for face, shift in zip(faces, shifts, strict=True)])],

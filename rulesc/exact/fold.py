@@ -8,7 +8,7 @@ out of it: the weights of all their values lie side by side in one integer, a *r
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate, chain, compress, groupby, repeat
 from math import comb, gcd, prod
 from operator import add, itemgetter, mul
@@ -18,7 +18,7 @@ from rulesc.exact.best import Best
 from rulesc.exact.budget import Budget
 from rulesc.exact.laws import OUTCOME_STEPS, Dist, from_outcomes, weight_steps
 from rulesc.exact.polynomials import unpacked, width_for
-from rulesc.exact.supply import Groups, Kept, supply_of
+from rulesc.exact.supply import CutDice, Groups, Kept, supply_of
 from rulesc.exact.vectors import Digits
 from rulesc.exact.views import Moves, Shapes, View
 from rulesc.values import Value
@@ -76,6 +76,8 @@ class _Sum:
 class _Step(NamedTuple):
     position: int
     face: int
+    gap: int
+    """How many dice the pool falls short of its largest size, while that matters."""
     adjoins: bool
     reach: int
     """How many dice need placing."""
@@ -83,15 +85,20 @@ class _Step(NamedTuple):
     """By rank, the move of the sums if every die before that rank showed this face."""
 
 
-def fold(groups: Groups, views: Sequence[View], run: Budget, may_cut: bool = False) -> Dist:
-    """The joint distribution of the views, as tuples. If it `may_cut`, dice that are cut off lose a little more."""
-    return _Fold(groups, views, run, may_cut).result()
+def fold(
+    groups: Groups, views: Sequence[View], run: Budget, may_cut: bool = False, numbers: Dist | None = None
+) -> Dist:
+    """The joint distribution of the views, as tuples. If it `may_cut`, dice that are cut off lose a little more.
+
+    With `numbers`, how many dice there are of each kind is left to chance, and the views are of the largest pool.
+    """
+    return _Fold(groups, views, run, may_cut, numbers).result()
 
 
 class _Fold:
-    def __init__(self, groups: Groups, views: Sequence[View], run: Budget, may_cut: bool) -> None:
+    def __init__(self, groups: Groups, views: Sequence[View], run: Budget, may_cut: bool, numbers: Dist | None) -> None:
         self.run, self.is_mixed = run, len(groups) > 1 or any([type(die) is Kept for die, _ in groups])
-        self.size = size = sum([count for _, count in groups])
+        self.size = size = max(map(sum, numbers.weights)) if numbers else sum([count for _, count in groups])
         sides = sum([len(die.weights) for die, _ in groups])
         for view in views:
             run.spend(2 * len(view.faces) * (size + 2) + (view.kind == "set") * sides * (view.end - view.start))
@@ -100,13 +107,16 @@ class _Fold:
         """Whether the faces may be passed in any order, as far as the dice go."""
         self.is_steady = all([view.kind == "sum" for view in partial])
         """Whether all that depends on how many dice show a face does so alike at every rank."""
-        descending = not partial or self._descends(partial)
+        descending = not partial or bool(numbers) or self._descends(views, partial)
         self.views = [
             view if descending else view._replace(start=size - view.end, end=size - view.start) for view in views
         ]
-        self.supply = supply_of(groups, descending, may_cut, run)
-        self.width = width_for(self.supply.total)
+        self.supply = supply_of(groups, numbers, descending, may_cut, run)
+        self.width, self.roundings = width_for(self.supply.total), 0
         self.faces = faces = sorted({face for dist, _ in groups for face in dist.weights}, reverse=descending)
+        if numbers and not partial and all([view.kind not in ("run", "items") for view in views]):
+            # Kinds merge sooner if the faces that few of them have go first.
+            faces.sort(key=lambda face: sum([face in die.weights for die, _ in groups]))
         self.ranked, self.best = self._pick_best()
         sums = [_Sum(view, faces) for view in self.views if view.kind in ("sum", "tally")]
         self.sums = [each for each in sums if each.view.kind == "sum"]
@@ -121,11 +131,15 @@ class _Fold:
                 digits.append(each)
         self._lay_out(digits)
 
-    def _descends(self, partial: Sequence[View]) -> bool:
+    def _descends(self, views: Sequence[View], partial: Sequence[View]) -> bool:
         """Start from the end that the views are nearer to, since the dice beyond them need no placing."""
         from_below = self.size - min([view.start for view in partial])
-        # Mixed dice become alike on the way down.
-        return max([view.end for view in partial]) <= from_below or (self.is_mixed and from_below > _FEW_LOWEST)
+        is_high = max([view.end for view in partial]) <= from_below
+        if self.is_mixed:
+            # Mixed dice become alike on the way down.
+            return is_high or from_below > _FEW_LOWEST
+        # If all need placing anyway, what is read last is not carried along.
+        return is_high != any([view.kind != "sum" and view not in partial for view in views])
 
     def _pick_best(self) -> tuple[View | None, Best | None]:
         """Of the views that take the best score of any face, the one that would otherwise make the most states."""
@@ -167,19 +181,57 @@ class _Fold:
         key = sum([each.first // each.stride * each.place for each in self.in_key]) // self.spacing
         if self.best:
             row = self.best.start([faces[0] for faces, _ in steps], row, self.row_bits // 8)
-        layer: _Layer = {self.supply.start([faces for faces, _ in steps]): {key: row}}
-        finished: dict[int, int] = {}
-        reaches, previous = self._reaches(steps), None
-        self.run.spend(max(reaches, default=0) * weight_steps(self.supply.total) * 2)
-        in_view = [each.view.shown(0, reaches[0]) for each in self.sums if reaches]
+        starts = self.supply.start([faces for faces, _ in steps])
+        self.run.spend(len(starts) * (3 + (row.bit_length() >> 8)))
+        # A pool that falls short is ranked as if blanks lay above it, until no window that starts at its top is open.
+        top = max([end for view in self.views for end in compress((view.start, view.end), view.from_top)], default=0)
+        layers: dict[int, _Layer] = defaultdict(dict, {0: {}})
+        for left, weight in starts.items():
+            layers[top and self.supply.placed(left)][left] = {key: row * weight}
+        lanes, finished = {gap: self._lane(steps, gap) for gap in layers}, dict[int, int]()
+        for _ in steps:
+            self.supply.advance()
+            layers = {
+                gap: self._advance(layer, finished, next(lanes[gap]))
+                for gap, layer in layers.items()
+                if layer or not gap
+            }
+            for gap in layers.keys() - {0}:
+                self._move(layers[gap], layers[0], top + gap)
+            if type(self.supply) is CutDice:
+                self._round(layers.values(), self.supply)
+        return self._unpack(finished if self.size else finished or layers[0].get((), {}))
+
+    def _lane(self, steps: list[tuple[list[int], Sequence[int]]], gap: int) -> Iterator[_Step]:
+        reaches, previous = self._reaches(steps, gap), None
+        self.run.spend(reaches[0] * weight_steps(self.supply.total) * 2)
+        in_view = [each.view.lowered(gap).shown(0, reaches[0]) for each in self.sums]
         for position, ((faces, worth), reach) in enumerate(zip(steps, reaches, strict=True)):
             passed: Any = repeat(0, reaches[0] + 1)
             for each, counts in zip(worth, in_view, strict=True):
                 if each:
                     passed = map(add, passed, map(mul, counts, repeat(each)))
             adjoins, previous = previous is not None and abs(faces[0] - previous) == 1, faces[0]
-            layer = self._advance(layer, finished, _Step(position, faces[0], adjoins, reach, list(passed)))
-        return self._unpack(finished if self.size else finished or layer.get((), {}))
+            yield _Step(position, faces[0], gap, adjoins, reach, list(passed))
+
+    def _move(self, source: _Layer, target: _Layer, placed: int) -> None:
+        """Merges the states that have placed so many dice into another layer."""
+        for left in [left for left in source if self.supply.placed(left) >= placed]:
+            rows = target[left]
+            for key, row in source.pop(left).items():
+                rows[key] = rows[key] + row if key in rows else row
+
+    def _round(self, layers: Collection[_Layer], supply: CutDice) -> None:
+        """Shifts the products of chances back, and drops the rows that are too light to count."""
+        bits, count = supply.bits, sum([len(rows) for layer in layers for rows in layer.values()])
+        self.run.spend(count * (3 + self.slots * self.copies // 8))
+        self.roundings += count * self.slots
+        ones = int.from_bytes((1).to_bytes(self.width) * self.slots * self.copies)
+        light = (supply.allowance // (2 * count * self.slots + 1)).bit_length()
+        kept, heavy = ones * ((2 << bits) - 1), ones * ((2 << bits) - (1 << light)) << bits
+        for layer in layers:
+            for left, rows in layer.items():
+                layer[left] = {key: row >> bits & kept for key, row in rows.items() if row & heavy}
 
     def _steps(self) -> list[tuple[list[int], Sequence[int]]]:
         """The faces in order, with how one die of each moves each sum. Faces that add alike go together."""
@@ -193,10 +245,10 @@ class _Fold:
             return [([face], worth) for face, worth in pairs]
         return [([face for face, _ in same], worth) for worth, same in groupby(pairs, key=itemgetter(1))]
 
-    def _reaches(self, steps: list[tuple[list[int], Sequence[int]]]) -> list[int]:
+    def _reaches(self, steps: list[tuple[list[int], Sequence[int]]], gap: int) -> list[int]:
         """At each step, how many dice need placing. A sum needs no more once no face that is left adds to it."""
-        ends = [each.view.end for each in self.sums]
-        least = max([view.end for view in self.views if view.kind != "sum"], default=0)
+        ends = [each.view.lowered(gap).end for each in self.sums]
+        least = max([view.lowered(gap).end for view in self.views if view.kind != "sum"], default=0)
         own = [max([least, *compress(ends, worth)]) for _, worth in reversed(steps)]
         return list(accumulate(own, max))[::-1]
 
@@ -206,17 +258,16 @@ class _Fold:
         moves: Any = repeat(0, most + 1)
         for each in self.tallies:
             if table := each.scores.get(step.face):
-                own = [(table[count] - table[0]) // each.stride * each.place for count in each.view.shown(placed, most)]
-                moves = map(add, moves, own)
+                shown = each.view.lowered(step.gap).shown(placed, most)
+                moves = map(add, moves, [(table[count] - table[0]) // each.stride * each.place for count in shown])
         masks: Any = repeat(0)
         if self.best and self.ranked and (table := self.best.masks[step.position]):
-            masks = map(table.__getitem__, self.ranked.shown(placed, most))
-        changes = self.shapes.moves(step.face, step.adjoins, placed, most) if self.shapes else repeat(None)
+            masks = map(table.__getitem__, self.ranked.lowered(step.gap).shown(placed, most))
+        changes = self.shapes.moves(step.face, step.adjoins, placed, most, step.gap) if self.shapes else repeat(None)
         return list(zip(moves, masks, changes, strict=False))
 
     def _advance(self, layer: _Layer, finished: dict[int, int], step: _Step) -> _Layer:
         following: _Layer = defaultdict(dict, {None: finished})
-        self.supply.advance()
         run, passed, spacing, row_bits = self.run, step.passed, self.spacing, self.row_bits
         last_mask = self.best.after[step.position] if self.best else 0
         steady = self._by_count(step, 0) if self.is_steady else None
@@ -242,7 +293,7 @@ class _Fold:
                         row = row << lift if lift > 0 else row >> -lift
                     target[key] = target[key] + row if key in target else row
                 grown += len(target)
-            run.spend(grown * (3 + (max(row_bits, bits // len(rows)) >> 8)))
+            run.spend(grown * (3 + (max(row_bits, bits // (len(rows) or 1)) >> 8)))
         del following[None]
         return following
 
@@ -271,6 +322,11 @@ class _Fold:
         outcomes = list(
             zip(*[[0] * len(keys) if view.joins else columns[id(view)] for view in self.views], strict=True)
         )
+        if self.best and type(self.supply) is CutDice:
+            # A difference of rounded weights may be too high, and no weight may pass the true one.
+            doubt = self.roundings << self.supply.bits
+            outcomes = [outcome for outcome, weight in zip(outcomes, weights, strict=True) if weight > doubt]
+            weights = [weight - doubt for weight in weights if weight > doubt]
         if not self.shapes:
             return Dist(dict(zip(outcomes, weights, strict=True)), self.supply.total)
         return from_outcomes(outcomes, weights, self.supply.total)

@@ -70,7 +70,7 @@ def _ways(weights: list[int], size: int) -> list[int]:
 
 
 def _column(view: View, faces: list[int], hands: list[tuple[int, ...]]) -> Iterable[Value]:
-    kind, start, end, score, _, named, _ = view
+    kind, start, end, score, cuts, named, *_ = view
     size = len(hands[0])
     if kind == "sum" and score:
         hands = list(combinations_with_replacement(list(map(score, faces)), size))
@@ -79,7 +79,8 @@ def _column(view: View, faces: list[int], hands: list[tuple[int, ...]]) -> Itera
     if end - start < size:
         hands = list(map(itemgetter(slice(start, end)), hands))
     if kind not in OVER_FACES or not score:
-        return map(sum if kind == "sum" else OF_HAND[kind], hands)
+        values: Iterable[Value] = map(sum if kind == "sum" else OF_HAND[kind], hands)
+        return map(list(map(view.banded, range(size + 1))).__getitem__, values) if cuts else values
     scores = [
         map([score((face, count)) for count in range(size + 1)].__getitem__, map(tuple.count, hands, repeat(face)))
         for face in named

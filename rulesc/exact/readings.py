@@ -50,7 +50,7 @@ class Spec(NamedTuple):
     counts: tuple[Node, ...] = ()
     score: Node | None = None
     picks_one: bool = False
-    cap: int | None = None
+    cuts: tuple[int, ...] = ()
     faces: Node | None = None
     """Those that a loop over faces names, unless it runs over the pool's own dice."""
     joins: int = 0
@@ -276,7 +276,7 @@ def use(readings: Node, match: Match, at: Node, position: int | None = None) -> 
 
 def key_of(spec: Spec) -> Value:
     """Equal for readings that are written alike."""
-    return spec.kind, spec.modes, spec.picks_one, spec.cap, *map(_shape, spec.nodes)
+    return spec.kind, spec.modes, spec.picks_one, *map(_shape, spec.nodes)
 
 
 def _shape(node: Node) -> Value:

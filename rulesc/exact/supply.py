@@ -14,6 +14,10 @@ from rulesc.exact.laws import Dist, weight_steps
 Groups = Sequence[tuple[Dist, int]]
 Split = tuple[int, int, Any]
 """How many dice show a face, in how many ways, and the dice that are left after it, or `None` if no more are needed."""
+Starts = dict[Any, int]
+"""The dice that there can be, with their weights."""
+_LONGEST_UNROUNDED_BITS = 256
+_SPARE_BITS = 52
 
 
 class Kept(Dist):
@@ -26,60 +30,50 @@ class Kept(Dist):
         self.rolled, self.start = rolled, start
 
 
-def supply_of(groups: Groups, is_descending: bool, may_cut: bool, run: Budget) -> LikeDice | MixedDice:
+def supply_of(groups: Groups, numbers: Dist | None, is_descending: bool, may_cut: bool, run: Budget) -> Supply:
+    """With `numbers`, how many dice there are of each kind is left to chance, and the groups give the most."""
     kinds = []
     for die, count in groups:
         rolled, start = (die.rolled, die.start) if type(die) is Kept else (count, 0)
         start = start if is_descending else rolled - start - count
         kinds.append(_Kind(die, rolled, start, start + count))
-    run.spend(2 + (sum([kind.rolled * kind.die.total.bit_length() for kind in kinds]) >> 8) ** 2)
-    if len(kinds) > 1 or not kinds or not kinds[0].is_whole:
-        return MixedDice(kinds, run)
-    return LikeDice(*groups[0], run.precision if may_cut and not groups[0][0].is_exact else 0)
+    bits = sum([kind.rolled * kind.die.total.bit_length() for kind in kinds])
+    run.spend(2 + (bits >> 8) ** 2)
+    is_long = bits + (numbers.total.bit_length() if numbers else 0) > _LONGEST_UNROUNDED_BITS
+    if may_cut and is_long and all([kind.is_whole for kind in kinds]):
+        return CutDice(kinds, numbers, run)
+    if numbers or len(kinds) != 1 or not kinds[0].is_whole:
+        return MixedDice(kinds, numbers, run)
+    return LikeDice(*groups[0])
 
 
 class LikeDice:
     """What is left is a number of dice."""
 
-    def __init__(self, die: Dist, size: int, precision: int) -> None:
-        """With a `precision`, rolls are left out in which very many dice lie far out in a tail."""
+    def __init__(self, die: Dist, size: int) -> None:
         self.die, self.size, self.total = die, size, die.total**size
-        self._precision, self._most = precision, size
         self._known: dict[tuple[int, ...], list[Split]] = {}
 
-    def start(self, steps: Sequence[Sequence[int]]) -> Any:
+    def start(self, steps: Sequence[Sequence[int]]) -> Starts:
         """All the dice, before a fold that passes these groups of faces."""
         self._steps, self._rest = iter(steps), sum(self.die.weights.values())
-        self._passed, self._odds_against = 0, self._precision * len(steps)
-        return self.size
+        return {self.size: 1}
 
     def advance(self) -> None:
         self._weight = sum(map(self.die.weights.__getitem__, next(self._steps)))
         self._rest -= self._weight
-        self._passed += self._weight
-        if self._precision:
-            self._most = most_likely(self.size, self._passed, self.die.total, self._odds_against)
+
+    def placed(self, left: int) -> int:
+        return self.size - left
 
     def splits(self, left: int, reach: int) -> tuple[int, list[Split]]:
         """How many dice are placed, and how the others can fall if only the first `reach` of all matter."""
         placed, rest = self.size - left, self._rest
-        if self._most < reach:
-            return placed, splits_of_like_dice(left, self._weight, rest, self._most + 1 - placed)[:-1]
         if reach < self.size or not rest:
             return placed, splits_of_like_dice(left, self._weight, rest, reach - placed if reach > placed else 0)
         if (found := self._known.get((left, self._weight))) is None:
             found = self._known[left, self._weight] = splits_of_like_dice(left, self._weight, rest, left)
         return placed, found
-
-
-def most_likely(size: int, weight: int, total: int, odds_against: int) -> int:
-    """A number of dice such that it is that unlikely for more of them to show faces of some weight."""
-    ways, rolls = odds_against, 1
-    for most in range(size):
-        ways, rolls = ways * (size - most) // (most + 1) * weight + 1, rolls * total
-        if ways < rolls:
-            return most
-    return size
 
 
 class _Kind(NamedTuple):
@@ -92,18 +86,23 @@ class _Kind(NamedTuple):
     def is_whole(self) -> bool:
         return self.end - self.start == self.rolled
 
+    def needs(self, left: int) -> int:
+        """How many of those that are left must be placed for all the kept ones to be."""
+        return max(0, self.end - self.rolled + left)
+
 
 class MixedDice:
     """What is left is a number of each kind. Once the faces above 6 are passed, a d8 that is left counts as a d6."""
 
-    def __init__(self, kinds: Sequence[_Kind], run: Budget) -> None:
+    def __init__(self, kinds: Sequence[_Kind], numbers: Dist | None, run: Budget) -> None:
         self.kinds, self.run = kinds, run
-        self.size = sum([kind.end - kind.start for kind in kinds])
-        self.total = prod([kind.die.total**kind.rolled for kind in kinds])
+        self._numbers = numbers or Dist({tuple([kind.end - kind.start for kind in kinds]): 1}, 1)
+        self.size = max(map(sum, self._numbers.weights))
+        self.total = self._numbers.total * prod([kind.die.total**kind.rolled for kind in kinds])
         self._steps = 6 + len(kinds) + weight_steps(self.total) ** 2 // 4
         self._kept = [(position, kind) for position, kind in enumerate(kinds) if not kind.is_whole]
 
-    def start(self, steps: Sequence[Sequence[int]]) -> Any:
+    def start(self, steps: Sequence[Sequence[int]]) -> Starts:
         self._coming: list[tuple[list[int], list[tuple[int, int]]]] = []
         self.run.spend(8 * len(steps) * len(self.kinds))
         self._rests = [sum(kind.die.weights.values()) for kind in self.kinds]
@@ -115,18 +114,33 @@ class MixedDice:
             earlier = list(map(seen.setdefault, zip(weights, firsts, strict=True), range(len(weights))))
             self._coming.append((weights, [(n, first) for n, first in enumerate(firsts) if 0 <= first != n]))
             firsts = earlier
-        return tuple([kind.rolled for kind in self.kinds])
+        return self._starts()
+
+    def _starts(self) -> Starts:
+        self.run.spend(len(self._numbers.weights) * len(self.kinds) * self._steps)
+        starts = {}
+        for numbers, weight in self._numbers.weights.items():
+            left = [
+                number + kind.rolled - kind.end + kind.start for number, kind in zip(numbers, self.kinds, strict=True)
+            ]
+            unrolled = [kind.die.total ** (kind.rolled - number) for number, kind in zip(left, self.kinds, strict=True)]
+            starts[tuple(left)] = weight * prod(unrolled)
+        return starts
 
     def advance(self) -> None:
         self._weights, self._merges = self._coming.pop()
         self._rests = list(map(sub, self._rests, self._weights))
 
+    def placed(self, left: tuple[int, ...]) -> int:
+        """How many dice rank before those that are left, with any that the pool falls short of its largest size."""
+        placed = self.size - sum(left)
+        for position, kind in self._kept:
+            placed += left[position] - min(kind.needs(left[position]), kind.end - kind.start)
+        return placed
+
     def splits(self, left: tuple[int, ...], reach: int) -> tuple[int, list[Split]]:
         self.run.spend(2 * self._steps)
-        placed, needs = self.size - sum(left), list(left)
-        for position, kind in self._kept:
-            needs[position] = max(0, kind.end - kind.rolled + left[position])
-            placed += left[position] - min(needs[position], kind.end - kind.start)
+        placed = self.placed(left)
         needed, after = max(0, reach - placed), list(left)
         partial: list[Split] = [(0, 1, after)] if needed else []
         completing = 1
@@ -135,7 +149,7 @@ class MixedDice:
             if number and weight and partial:
                 kind = self.kinds[position]
                 dropped = 0 if kind.is_whole else max(0, kind.start - kind.rolled + number)
-                most = min(needs[position], dropped + needed)
+                most = min(kind.needs(number), dropped + needed)
                 self.run.spend(len(partial) * (most + 1) * self._steps)
                 options = splits_of_like_dice(number, weight, rest, most)
                 partial = [
@@ -147,10 +161,92 @@ class MixedDice:
         splits: list[Split] = []
         for shown, ways, after in partial:
             completing -= ways * prod(map(pow, self._rests, after))
-            for position, first in self._merges:
-                after[first], after[position] = after[first] + after[position], 0
-            splits.append((shown, ways, tuple(after)))
+            splits.append((shown, ways, self._merged(after)))
         return placed, [*splits, (needed, completing, None)] if completing else splits
+
+    def _merged(self, left: list[int]) -> tuple[int, ...]:
+        for position, first in self._merges:
+            left[first], left[position] = left[first] + left[position], 0
+        return tuple(left)
+
+
+class CutDice(MixedDice):
+    """Dice that are cut off already and would have long weights. Chances are rounded down, and rare ones dropped.
+
+    A weight is a chance in units of 2^-`bits`, so the fold must shift its products back after each face.
+    """
+
+    def __init__(self, kinds: Sequence[_Kind], numbers: Dist | None, run: Budget) -> None:
+        super().__init__(kinds, numbers, run)
+        self.bits = run.precision.bit_length() + _SPARE_BITS
+        self.total = 1 << 2 * self.bits
+
+    def _starts(self) -> Starts:
+        self.run.spend(len(self._numbers.weights) * (10 + weight_steps(self._numbers.total)))
+        self.allowance = (1 << self.bits) // (self.run.precision * len(self._coming))
+        """The chance that may be dropped at each face."""
+        cut = [
+            (n, sum(kind.die.weights.values()), kind.die.total)
+            for n, kind in enumerate(self.kinds)
+            if not kind.die.is_exact
+        ]
+        self._reached: Starts = {}
+        for left, weight in self._numbers.weights.items():
+            weight = (weight << self.bits) // self._numbers.total
+            for position, counted, total in cut:
+                weight = weight * counted ** left[position] // total ** left[position]
+            self._reached[left] = weight
+        return self._reached
+
+    def advance(self) -> None:
+        super().advance()
+        self._chances, self._reached = self._reached, {}
+        # No state has more splits than this, unless many kinds share a face.
+        self._rare = self.allowance // (1 + len(self._chances) * self.size)
+
+    def splits(self, left: tuple[int, ...], reach: int) -> tuple[int, list[Split]]:
+        placed, chance, bits = self.size - sum(left), self._chances[left], self.bits
+        needed, rare = max(0, reach - placed), (self._rare << bits) // (chance + 1)
+        partial: list[Split] = [(0, 1 << bits, list(left))]
+        for position, number in enumerate(left if needed else ()):
+            if number and self._weights[position]:
+                options = self._binomial(number, self._weights[position], self._rests[position])
+                self.run.spend(len(partial) * len(options) * 4)
+                partial = [
+                    (so_far + count, both, [*before[:position], number - count, *before[position + 1 :]])
+                    for so_far, ways, before in partial
+                    for count, more_ways in options
+                    if (both := ways * more_ways >> bits) > rare
+                ]
+        self.run.spend(20 + 6 * len(partial))
+        splits, completing = list[Split](), 0
+        for shown, ways, after in partial:
+            if shown >= needed:
+                completing += ways
+            else:
+                splits.append((shown, ways, after := self._merged(after)))
+                self._reached[after] = self._reached.get(after, 0) + (chance * ways >> bits)
+        return placed, [*splits, (needed, completing, None)] if completing else splits
+
+    def _binomial(self, number: int, weight: int, rest: int) -> list[tuple[int, int]]:
+        """The chance that each number of some dice show a face, if they show it or one of the rest."""
+        if not rest:
+            return [(number, 1 << self.bits)]
+        options: list[tuple[int, int]] = self.run.memo.get(key := (CutDice, self.bits, number, weight, rest), [])
+        if not options:
+            ways, rolls = rest**number << self.bits, (weight + rest) ** number
+            for count in range(number + 1):
+                self.run.spend(8 + weight_steps(rolls) * 2)
+                if chance := ways // rolls:
+                    options.append((count, chance))
+                elif options:
+                    break
+                ways = ways * (number - count) * weight // ((count + 1) * rest)
+            self.run.memo[key] = options
+        return options
+
+
+Supply = LikeDice | MixedDice
 
 
 def splits_of_like_dice(number: int, weight: int, rest: int, needed: int) -> list[Split]:

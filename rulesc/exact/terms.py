@@ -12,6 +12,8 @@ from rulesc.types import Type
 from rulesc.values import SKIPPED
 
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+# With the roll on the left: whether its answer changes on reaching the other side, and on passing it.
+CHANGES = {">=": (0,), "<": (0,), ">": (1,), "<=": (1,), "==": (0, 1), "!=": (0, 1)}
 MIRRORED = {">=": "<=", "<": ">", ">": "<", "<=": ">="}
 SUBTRACT = OPERATORS["-"].signatures[0].operation
 IS_SOME = Operation("is some", bool)

@@ -10,13 +10,11 @@ from rulesc.exact import lookups
 from rulesc.exact.budget import Budget
 from rulesc.exact.laws import Dist, Law
 from rulesc.exact.sums import are_whole
-from rulesc.exact.terms import MIRRORED, SUBTRACT, TUPLE, adds_once, is_whole, size_up_to
+from rulesc.exact.terms import CHANGES, MIRRORED, SUBTRACT, TUPLE, adds_once, is_whole, size_up_to
 from rulesc.ir.graph import can_fail, is_random
 from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Var, apply, let, substitute
 from rulesc.ir.operations import ADD_ALL
 
-# With the roll on the left: whether its answer changes on reaching the other side, and on passing it.
-_CHANGES = {">=": (0,), "<": (0,), ">": (1,), "<=": (1,), "==": (0, 1), "!=": (0, 1)}
 _MOST_MOVING_CUTS = 24
 _LONGEST_ALIAS = 12
 
@@ -70,7 +68,7 @@ class _Finder:
         return Const(0) if type(own) is Var else substitute(own, {self.local: Const(0)})
 
     def _comparison(self, node: Apply, inner: frozenset[Local]) -> Node | None:
-        if node.operation.name not in _CHANGES or node.operation.cost:
+        if node.operation.name not in CHANGES or node.operation.cost:
             return None
         step = -1 if self.local in node.parts[1].free else 1
         name, (own, other) = node.operation.name, node.parts[::step]
@@ -82,7 +80,7 @@ class _Finder:
         if type(edge) not in (Var, Const):
             self.edges.append((Local(), edge))
             edge = Var(self.edges[-1][0])
-        changes = _CHANGES[MIRRORED.get(name, name) if step < 0 else name]
+        changes = CHANGES[MIRRORED.get(name, name) if step < 0 else name]
         self.cuts += [apply(ADD_ALL, [edge, Const(1)]) if is_past else edge for is_past in changes]
         return node.rebuilt([Var(self.local), edge][::step])
 

@@ -8,7 +8,7 @@ from rulesc.exact.combining import grouped, joined, plain_sum
 from rulesc.exact.passage import PASSAGES
 from rulesc.exact.readings import Match, Read, Spec, key_of, recognise, tally, unordered, use, view_of
 from rulesc.exact.terms import (
-    COMPARISONS,
+    CHANGES,
     is_whole_sum,
     may_be_undecided,
     replaced,
@@ -42,6 +42,8 @@ def read_once(local: Local, value: Node, body: Node) -> tuple[Local, Read, Node]
         if (key := key_of(spec)) not in positions:
             positions[key] = len(specs)
             specs.append(spec)
+        elif cuts := specs[positions[key]].cuts:
+            specs[positions[key]] = spec._replace(cuts=spec.cuts and tuple(sorted({*cuts, *spec.cuts})))
         return positions[key]
 
     def rewrite(node: Node, inner: frozenset[Local], is_under: bool) -> Node:
@@ -95,14 +97,14 @@ def _unwrapped(node: Node, taken: Local) -> Node:
 
 
 def _threshold(node: Node, face: Local) -> Match | None:
-    """A set that is only compared with a number need not be followed far past it."""
-    if type(node) is not Apply or node.operation.name not in COMPARISONS:
+    """A set or run that is only compared with numbers need not be followed between them."""
+    if type(node) is not Apply or node.operation.name not in CHANGES:
         return None
     match, limit, test = recognise(node.parts[0], face), node.parts[1], node.operation.function
-    if match is None or match.spec.kind != "set" or type(limit) is not Const or type(number := limit.value) is not int:
+    if match is None or match.spec.kind == "sum" or type(limit) is not Const or type(number := limit.value) is not int:
         return None
-    cap = max(1, number + (node.operation.name not in (">=", "<")))
-    return Match(match.source, match.spec._replace(cap=cap), Operation("threshold", lambda size: test(size, number)))
+    cuts = 0, *sorted({max(1, number + is_past) for is_past in CHANGES[node.operation.name]})
+    return Match(match.source, match.spec._replace(cuts=cuts), Operation("threshold", lambda size: test(size, number)))
 
 
 def passage(node: Node, face: Local, varying: frozenset[Local]) -> Match | None:

@@ -7,7 +7,7 @@ from itertools import groupby
 from math import comb
 
 from rulesc.exact.budget import Budget
-from rulesc.exact.laws import OUTCOME_STEPS, Chained, Dist, as_dist, bind
+from rulesc.exact.laws import OUTCOME_STEPS, Chained, Dist, Law, as_dist, bind, combine
 from rulesc.exact.sums import ZERO, compound, convolve, repeated, repeats_before, span
 from rulesc.ir.dice import Die
 from rulesc.values import SKIPPED, Value
@@ -30,6 +30,14 @@ def mapped(dist: Dist, function: Callable[[Value], Value] | None, run: Budget) -
 def _given(dist: Dist) -> Dist:
     """Part of a distribution, given that the outcome lies in it."""
     return Dist(dist.weights, sum(dist.weights.values()) or 1)
+
+
+def likely(dist: Dist, run: Budget) -> Dist:
+    """If it is cut off already, a distribution without the outcomes that are too rare to count."""
+    if dist.is_exact:
+        return dist
+    rare = dist.total // (run.precision * len(dist.weights) + 1)
+    return Dist({outcome: weight for outcome, weight in dist.weights.items() if weight > rare}, dist.total)
 
 
 def _binomial(number: int, hit: int, miss: int, run: Budget) -> list[tuple[int, int]]:
@@ -115,20 +123,23 @@ class Exploding(Unit):
         return as_dist(bind(self._exploded(number, run), after_first, run), run)
 
     def arrangements(self, number: int, run: Budget) -> Dist:
-        stop, go_on = self.first
+        stop, go_on, later_go_on = map(_given, (*self.first, self.added[1]))
         if self.added is self.first:
-            return mapped(self._further(number, run), lambda more: ((_given(stop), number), (_given(go_on), more)), run)
+            return mapped(self._further(number, run), lambda more: ((stop, number), (go_on, more)), run)
+        # In a fold from the top, added dice become like the first ones, if those that can show less are a kind apart.
+        faces, least = self.added[0].weights.items(), min(stop.weights, default=0)
+        alike, apart = (
+            _given(Dist({f: each for f, each in faces if (f < least) == side}, 1)) for side in (False, True)
+        )
+        hit, miss = (sum(each.weights.values()) for each in (apart, alike))
 
-        def with_added(exploded: int) -> Dist:
-            first = ((_given(stop), number - exploded), (_given(go_on), exploded), (_given(self.added[0]), exploded))
-            return mapped(self._further(exploded, run), lambda more: (*first, (_given(self.added[1]), more)), run)
+        def with_added(exploded: int) -> Law:
+            first = (stop, number - exploded), (go_on, exploded)
+            odd = Dist(dict(_binomial(exploded, hit, miss, run)), (hit + miss) ** exploded)
+            laws = [odd, self._further(exploded, run)]
+            return combine(laws, lambda n, more: (*first, (alike, exploded - n), (apart, n), (later_go_on, more)), run)
 
-        every = as_dist(bind(self._exploded(number, run), with_added, run), run)
-        if every.is_exact:
-            return every
-        # Each arrangement is read by itself, and most are too rare to count.
-        rare = every.total // (run.precision * len(every.weights))
-        return Dist({each: weight for each, weight in every.weights.items() if weight > rare}, every.total)
+        return likely(as_dist(bind(self._exploded(number, run), with_added, run), run), run)
 
     def _exploded(self, number: int, run: Budget) -> Dist:
         """How many of the first dice explode."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import repeat
@@ -20,16 +21,28 @@ class View(NamedTuple):
     start: int
     end: int
     score: Callable[[Value], int] | None
-    cap: int | None = None
+    cuts: tuple[int, ...] = ()
+    """From 0 up, the only sizes of a set or run at which the rules' answers change. Those between count as one."""
     faces: Sequence[int] = ()
     joins: int = 0
     """It is only added, so many times, to the last sum that joins none, and so may be given as part of that."""
+    from_top: tuple[bool, bool] = (False, False)
+    """In a pool whose size is left to chance, whether each end of the window is counted from the highest die."""
+
+    def banded(self, size: int) -> int:
+        return self.cuts[bisect_right(self.cuts, size) - 1] if self.cuts else size
+
+    def lowered(self, gap: int) -> View:
+        """The view of a pool with fewer dice, which take the lowest ranks."""
+        if not gap:
+            return self
+        return self._replace(start=self.start + gap * self.from_top[0], end=self.end + gap * self.from_top[1])
 
     def by_count(self, faces: Sequence[int]) -> dict[int, Sequence[Value]]:
         """The score of each face for each number of dice that show it."""
         counts = range(self.end - self.start + 1)
         if self.score is None:
-            return dict.fromkeys(faces, tuple([min(count, self.cap or count) for count in counts]))
+            return dict.fromkeys(faces, tuple(map(self.banded, counts) if self.cuts else counts))
         shown = set(faces)
         return {face: list(map(self.score, zip(repeat(face), counts if face in shown else [0]))) for face in self.faces}
 
@@ -48,21 +61,26 @@ class _Shape(NamedTuple):
     finish: Callable[[Any], Value]
 
 
-def _extend_run(state: tuple[int, int], face: int, count: int, adjoins: bool) -> tuple[int, int]:
-    length = (state[1] + 1 if adjoins else 1) if count else 0
-    return max(state[0], length), length
+def _longest_run(view: View) -> _Shape:
+    enough = view.cuts[-1] if view.cuts else None
+
+    def step(state: tuple[int, int], face: int, count: int, adjoins: bool) -> tuple[int, int]:
+        length = (state[1] + 1 if adjoins else 1) if count else 0
+        best = view.banded(length) if length > state[0] else state[0]
+        return best, 0 if best == enough else length
+
+    return _Shape((0, 0), step, lambda state: state[0])
 
 
 _SHAPES = {
     "set": _Shape(0, lambda best, face, count, adjoins: max(best, count), int),
-    "run": _Shape((0, 0), _extend_run, lambda state: state[0]),
     "items": _Shape((), lambda kept, face, count, adjoins: kept + (face,) * count, pool_of),
 }
 
 
 def _shape_of(view: View) -> _Shape:
     if view.kind not in OVER_FACES or view.score is None:
-        return _SHAPES[view.kind]
+        return _longest_run(view) if view.kind == "run" else _SHAPES[view.kind]
     score = cache(view.score)
     return _best_face(OVER_FACES[view.kind], score, {face: score((face, 0)) for face in view.faces})
 
@@ -89,19 +107,16 @@ class Shapes:
         self.numbers = {self.states[0]: 0}
         self.names_faces = any([view.kind == "items" or view.kind in OVER_FACES for view in views])
         self.steps = 30 + size * self.names_faces
-        # A run only asks whether a face shows at all.
-        self._caps = [1 if view.kind == "run" else view.cap or size for view in views]
         self._moves: dict[Any, Moves] = {}
         self._lists: dict[Any, list[Moves]] = {}
 
-    def moves(self, face: int, adjoins: bool, placed: int, most: int) -> list[Moves]:
+    def moves(self, face: int, adjoins: bool, placed: int, most: int, gap: int) -> list[Moves]:
         """By how many dice show a face."""
         face = face if self.names_faces else 0
-        if (found := self._lists.get((face, adjoins, placed, most))) is None:
-            found = self._lists[face, adjoins, placed, most] = []
-            shown = [
-                map(min, v.shown(placed, most), repeat(cap)) for v, cap in zip(self.views, self._caps, strict=True)
-            ]
+        if (found := self._lists.get((face, adjoins, placed, most, gap))) is None:
+            found = self._lists[face, adjoins, placed, most, gap] = []
+            # A run only asks whether a face shows at all.
+            shown = [map(bool if v.kind == "run" else v.banded, v.lowered(gap).shown(placed, most)) for v in self.views]
             for counts in zip(*shown, strict=True):
                 if (moves := self._moves.get((face, adjoins, counts))) is None:
                     moves = self._moves[face, adjoins, counts] = Moves(self, face, counts, adjoins)
