@@ -23,6 +23,7 @@ table prize(x: int) {
 READINGS = [
     *["count($x, $n)", "count($x, $n..)", "sum($x)", "size($x)", "largest_set($x)", "longest_run($x)", "max($x)"],
     *["sum(highest($x, $n))", "sum(lowest($x, 1))", "nth($x, 2)", "count($x, max($other))", "count($x, min($other))"],
+    *["count($x, $pick($x))", "{let top = $pick($x); top * count($x, top)}", "count($x, nth($x, 2))"],
     "count(a $is $n for a in $x)",
     "count(a < nth($x, 2) for a in $x)",
     "count(a > sum(highest($other, 1)) for a in $x)",

@@ -275,7 +275,7 @@ def test_sums_of_sums(first, count, second, is_random):
 def test_the_fold(groups, rng):
     size, views = sum(number for _, number in groups), []
     for _ in range(rng.randint(1, 3)):
-        kind = rng.choice(["sum", "sum", "sum", "set", "run", "items", "tally", "max", "min"])
+        kind = rng.choice(["sum", "sum", "sum", "set", "run", "first", "last", "items", "tally", "max", "min"])
         view = View(kind, *sorted(rng.choices(range(size + 1), k=2)), None)
         if kind == "sum":
             view = view._replace(score=rng.choice([None, lambda f: int(f > 1), lambda f: -f * f, lambda f: 1]))
@@ -292,6 +292,8 @@ def test_the_fold(groups, rng):
         if view.faces:
             gather = {"tally": sum, "max": max, "min": min}[view.kind]
             return gather(view.score((face, faces.count(face))) for face in view.faces)
+        if view.kind in ("first", "last"):
+            return faces.count(faces[0 if view.kind == "first" else -1]) if faces else 0
         value = {"set": max(map(faces.count, faces), default=0), "run": longest_run(faces), "items": faces}[view.kind]
         return max(cut for cut in view.cuts if cut <= value) if view.cuts else value
 
@@ -388,7 +390,7 @@ def test_a_pool_whose_size_is_left_to_chance(dice, rng, is_rounded):
     numbers, readings = dist_of(counts, missing=is_rounded), []
     for _ in range(rng.randint(1, 3)):
         kept = tuple((rng.choice(["kh", "kl", "dh", "dl"]), rng.randint(0, 2)) for _ in range(rng.randint(0, 2)))
-        kind = rng.choice(["sum", "sum", "set", "run", "tally", "max"])
+        kind = rng.choice(["sum", "sum", "set", "run", "first", "last", "tally", "max"])
         score = prod if kind in OVER_FACES else rng.choice([None, lambda f: int(f > 1)]) if kind == "sum" else None
         readings.append(Reading(kind, kept, score, faces=range(3) if kind in OVER_FACES else ()))
     readings.append(Reading("set"))
@@ -649,6 +651,7 @@ rule botches(n: int) {
         ("sum(lowest(highest(pool(15d6, 15d8, 10d12), 38), 36))", 36, Fraction(AT_MOST_TWO_ABOVE_ONE, MIXED_ROLLS)),
         ("sneak(20)", 2, 20 * Fraction(8, 20) ** 19 * Fraction(11, 20) / 48),
         ("second_chance(40)", 6, Fraction(43, 10**43)),
+        ("{let p = 40d6; [count(p, max(p)), count(p, min(p))]}", (20, 20), Fraction(15 * comb(40, 20), 6**40)),
         ("botches(40)", True, Fraction(7**40 - 6**40, 10**40)),
     ],
 )

@@ -35,7 +35,10 @@ TOO_FEW = Failed(error("out-of-range", "there are too few values here to pick th
 
 
 class Reading(NamedTuple):
-    """One thing that rules read from a pool or list: a `sum` of scores, its largest `set`, longest `run` or `items`."""
+    """One thing that rules read from a pool or list: a `sum` of scores, its largest `set`, longest `run` or `items`.
+
+    The `first` and `last` are how many dice tie for the highest rank and for the lowest.
+    """
 
     kind: str = "sum"
     selections: Selections = ()
@@ -62,10 +65,12 @@ class Reading(NamedTuple):
             return OVER_FACES[self.kind]([self.score((face, items.count(face))) for face in self.faces or {0, *items}])
         if self.kind in PASSAGES.values() and self.score:
             return answers(self.kind, self.score, items)
+        if self.picks_one and not items:
+            return TOO_FEW
         if self.kind != "sum":
             return OF_HAND[self.kind](items)
         try:
-            return TOO_FEW if self.picks_one and not items else sum(map(self.score, items) if self.score else items)
+            return sum(map(self.score, items) if self.score else items)
         except RulesError as fault:
             if fault.code == "limit":
                 raise

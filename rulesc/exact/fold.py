@@ -18,9 +18,9 @@ from rulesc.exact.best import Best
 from rulesc.exact.budget import Budget
 from rulesc.exact.laws import OUTCOME_STEPS, Dist, from_outcomes, weight_steps
 from rulesc.exact.polynomials import unpacked, width_for
-from rulesc.exact.supply import CutDice, Groups, Kept, supply_of
+from rulesc.exact.supply import CutDice, Groups, Kept, LikeDice, supply_of
 from rulesc.exact.vectors import Digits
-from rulesc.exact.views import Moves, Shapes, View
+from rulesc.exact.views import IN_ORDER, Moves, Shapes, View
 from rulesc.values import Value
 
 _Layer = dict[Any, dict[int, int]]
@@ -103,18 +103,17 @@ class _Fold:
         for view in views:
             run.spend(2 * len(view.faces) * (size + 2) + (view.kind == "set") * sides * (view.end - view.start))
         partial = [view for view in views if view.end - view.start < size]
-        self.is_free = not partial and not self.is_mixed and all([die.is_exact for die, _ in groups])
-        """Whether the faces may be passed in any order, as far as the dice go."""
-        self.is_steady = all([view.kind == "sum" for view in partial])
+        descending = bool(numbers) or self._descends(views, partial)
+        self.views = views if descending else [view.flipped(size) for view in views]
+        kinds = {view.kind for view in self.views}
+        self.is_steady = "last" not in kinds and all([view.kind == "sum" for view in partial])
         """Whether all that depends on how many dice show a face does so alike at every rank."""
-        descending = not partial or bool(numbers) or self._descends(views, partial)
-        self.views = [
-            view if descending else view._replace(start=size - view.end, end=size - view.start) for view in views
-        ]
+        self.is_free = not partial and kinds.isdisjoint(IN_ORDER)
+        """Whether the views can take the faces in any order."""
         self.supply = supply_of(groups, numbers, descending, may_cut, run)
         self.width, self.roundings = width_for(self.supply.total), 0
         self.faces = faces = sorted({face for dist, _ in groups for face in dist.weights}, reverse=descending)
-        if numbers and not partial and all([view.kind not in ("run", "items") for view in views]):
+        if numbers and self.is_free:
             # Kinds merge sooner if the faces that few of them have go first.
             faces.sort(key=lambda face: sum([face in die.weights for die, _ in groups]))
         self.ranked, self.best = self._pick_best()
@@ -133,6 +132,8 @@ class _Fold:
 
     def _descends(self, views: Sequence[View], partial: Sequence[View]) -> bool:
         """Start from the end that the views are nearer to, since the dice beyond them need no placing."""
+        if not partial:
+            return self.is_mixed or all([view.kind != "first" for view in views])
         from_below = self.size - min([view.start for view in partial])
         is_high = max([view.end for view in partial]) <= from_below
         if self.is_mixed:
@@ -237,7 +238,7 @@ class _Fold:
         """The faces in order, with how one die of each moves each sum. Faces that add alike go together."""
         worths = [[score // each.stride * each.place for score in each.scores] for each in self.sums]
         pairs = list(zip(self.faces, zip(*worths, strict=True) if worths else repeat(()), strict=False))
-        if worths and self.is_free and all([view.kind not in ("run", "items") for view in self.views]):
+        if worths and self.is_free and type(self.supply) is LikeDice:
             # The sums stay few for as long as they can.
             common = {worth: len(list(same)) for worth, same in groupby(sorted([worth for _, worth in pairs]))}
             pairs.sort(key=lambda pair: (-common[pair[1]], pair[1]))

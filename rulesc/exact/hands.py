@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import combinations_with_replacement, repeat
 from math import comb
 from operator import itemgetter
@@ -14,7 +14,13 @@ from rulesc.exact.views import OVER_FACES, View
 from rulesc.ir.builtins import largest_set, longest_run
 from rulesc.values import Pool, Value
 
-OF_HAND = {"set": largest_set, "run": longest_run, "items": Pool}
+OF_HAND: dict[str, Callable[[Any], Value]] = {
+    "set": largest_set,
+    "run": longest_run,
+    "first": lambda dice: dice.count(max(dice, default=0)),
+    "last": lambda dice: dice.count(min(dice, default=0)),
+    "items": Pool,
+}
 _MOST_KEPT = 1_000
 
 

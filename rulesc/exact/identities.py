@@ -50,8 +50,10 @@ def restated(node: Node) -> Node:
     if type(node) is Let:
         widths = {local: value.parts[0] for local, value in node.bindings if is_operation(value, "largest_set")}
         rolled = {local for local, value in node.bindings if _holds_whole_numbers(local.type) and is_random(value)}
-        return _everywhere(_everywhere(node, widths, _widest_face), rolled, _guarded_extreme)
-    return _failures(node) or _unchecked(node) if type(node) is Apply else node
+        picks = {local: value for local, value in node.bindings if is_operation(value, "max", "min")}
+        node = _everywhere(_everywhere(node, widths, _widest_face), picks, _ties)
+        return _everywhere(node, rolled, _guarded_extreme)
+    return _failures(node) or _ties(node, {}) or _unchecked(node) if type(node) is Apply else node
 
 
 def fused(loop: Node) -> Node:
@@ -171,6 +173,19 @@ def _guarded_extreme(node: Node, rolled: set[Local]) -> Node | None:
                 found = Local("", INT)
                 picked = choose(Apply(IS_SOME, [Var(found)]), Apply(_DIVIDE_DOWN, [Var(found), Const(2)]), default)
                 return Let([(found, _odd_extreme(xs, is_operation(pick, "max")))], picked)
+    return None
+
+
+def _ties(node: Node, picks: dict[Local, Node]) -> Node | None:
+    """`count(p, max(p))` is one reading of a pool."""
+    if not is_operation(node, "count of") or type(pool := node.parts[0]) is not Var or pool.local.type != POOL:
+        return None
+    wanted = node.parts[1]
+    match picks.get(wanted.local) if type(wanted) is Var else wanted:
+        case (
+            Apply(parts=[Var(local=pool.local)], operation=Operation(name="max" | "min" as name, function=pick)) as one
+        ):
+            return Apply(Operation(f"ties with {name}", lambda dice: dice.count(pick(dice)), True), [pool], one.span)
     return None
 
 

@@ -153,7 +153,7 @@ def recognise(node: Node, face: Local) -> Match | None:
         return None
     name, parts = node.operation.name, list(node.parts)
     collection = parts.pop(1 if name == "has" else 0)
-    if name not in _SCORES and name not in _PICKS and name not in _SHAPES:
+    if name not in READERS:
         return None
     if (name == "sum" and node.operation.function is not sum) or any(
         is_random(part) or can_fail(part) for part in parts
@@ -166,7 +166,7 @@ def recognise(node: Node, face: Local) -> Match | None:
     if spec.score is not None:
         source, spec = collection, Spec("items")
     if name in _SHAPES:
-        return Match(source, spec._replace(kind=_SHAPES[name]))
+        return Match(source, spec._replace(kind=_SHAPES[name], picks_one=name.startswith("ties")))
     if name == "nth":
         spec = spec.selecting("dh", apply(SUBTRACT, [parts[0], _ONE]))
     return Match(source, spec.selecting(_PICKS[name], _ONE)._replace(kind="sum", picks_one=True))
@@ -183,7 +183,7 @@ _SCORES: dict[str, tuple[Callable[..., Node] | None, Operation | None]] = {
     "all": (lambda item: Apply(NOT, [item]), _IS_NONE),
 }
 _PICKS = {"max": "kh", "min": "kl", "nth": "kh"}
-_SHAPES = {"largest_set": "set", "longest_run": "run"}
+_SHAPES = {"largest_set": "set", "longest_run": "run", "ties with max": "first", "ties with min": "last"}
 _TALLIES = ("sum", "size", "any", "all", "max", "min")
 READERS = frozenset([*_SCORES, *_PICKS, *_SHAPES])
 

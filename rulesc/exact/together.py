@@ -101,7 +101,12 @@ def _threshold(node: Node, face: Local) -> Match | None:
     if type(node) is not Apply or node.operation.name not in CHANGES:
         return None
     match, limit, test = recognise(node.parts[0], face), node.parts[1], node.operation.function
-    if match is None or match.spec.kind == "sum" or type(limit) is not Const or type(number := limit.value) is not int:
+    if (
+        match is None
+        or match.spec.kind not in ("set", "run")
+        or type(limit) is not Const
+        or type(number := limit.value) is not int
+    ):
         return None
     cuts = 0, *sorted({max(1, number + is_past) for is_past in CHANGES[node.operation.name]})
     return Match(match.source, match.spec._replace(cuts=cuts), Operation("threshold", lambda size: test(size, number)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from itertools import repeat
 from typing import Any, NamedTuple
@@ -12,6 +12,9 @@ from rulesc.exact.budget import Budget
 from rulesc.values import Value, pool_of
 
 OVER_FACES: dict[str, Callable[..., Value]] = {"tally": sum, "max": max, "min": min}
+IN_ORDER = ("run", "first", "last", "items")
+"""The views that need the faces in order."""
+_OPPOSITES = {"first": "last", "last": "first"}
 
 
 class View(NamedTuple):
@@ -31,6 +34,10 @@ class View(NamedTuple):
 
     def banded(self, size: int) -> int:
         return self.cuts[bisect_right(self.cuts, size) - 1] if self.cuts else size
+
+    def flipped(self, size: int) -> View:
+        """The same view of so many dice, ranked lowest first."""
+        return self._replace(kind=_OPPOSITES.get(self.kind, self.kind), start=size - self.end, end=size - self.start)
 
     def lowered(self, gap: int) -> View:
         """The view of a pool with fewer dice, which take the lowest ranks."""
@@ -74,6 +81,7 @@ def _longest_run(view: View) -> _Shape:
 
 _SHAPES = {
     "set": _Shape(0, lambda best, face, count, adjoins: max(best, count), int),
+    **dict.fromkeys(_OPPOSITES, _Shape(0, lambda ties, face, count, adjoins: ties or count, int)),
     "items": _Shape((), lambda kept, face, count, adjoins: kept + (face,) * count, pool_of),
 }
 
@@ -97,6 +105,14 @@ def _best_face(pick: Callable[..., Value], score: Callable[[Value], Value], unsh
     return _Shape(((), ()), step, lambda state: pick([*state[0], *[unshown[f] for f in unshown if f not in state[1]]]))
 
 
+def _told_apart(view: View, placed: int, most: int) -> Iterable[int]:
+    """As `shown`, with the numbers that move a view's state alike made equal."""
+    shown = view.shown(placed, most)
+    if view.kind == "last":
+        return [count * (reached >= view.end) for reached, count in enumerate(shown, placed)]
+    return map(bool if view.kind == "run" else view.banded, shown)
+
+
 class Shapes:
     """Numbers the joint states of some views as they turn up."""
 
@@ -115,8 +131,7 @@ class Shapes:
         face = face if self.names_faces else 0
         if (found := self._lists.get((face, adjoins, placed, most, gap))) is None:
             found = self._lists[face, adjoins, placed, most, gap] = []
-            # A run only asks whether a face shows at all.
-            shown = [map(bool if v.kind == "run" else v.banded, v.lowered(gap).shown(placed, most)) for v in self.views]
+            shown = [_told_apart(view.lowered(gap), placed, most) for view in self.views]
             for counts in zip(*shown, strict=True):
                 if (moves := self._moves.get((face, adjoins, counts))) is None:
                     moves = self._moves[face, adjoins, counts] = Moves(self, face, counts, adjoins)
