@@ -391,9 +391,10 @@ def test_a_pool_whose_size_is_left_to_chance(dice, rng, is_rounded):
     for _ in range(rng.randint(1, 3)):
         kept = tuple((rng.choice(["kh", "kl", "dh", "dl"]), rng.randint(0, 2)) for _ in range(rng.randint(0, 2)))
         kind = rng.choice(["sum", "sum", "set", "run", "first", "last", "tally", "max"])
-        score = prod if kind in OVER_FACES else rng.choice([None, lambda f: int(f > 1)]) if kind == "sum" else None
+        score = prod if kind in OVER_FACES else rng.choice([None, lambda f: int(f > 3)]) if kind == "sum" else None
         readings.append(Reading(kind, kept, score, faces=range(3) if kind in OVER_FACES else ()))
-    readings.append(Reading("set"))
+    # Sums of whole pools are not folded.
+    readings.append(rng.choice([Reading("set"), Reading("sum", (("kh", 1),))]))
     expected = Counter()
     for each, chance in chances(numbers).items():
         for pool, share in every_pool(list(zip(dice, each, strict=True))).items():
@@ -676,3 +677,7 @@ def test_forty_exploding_dice_read_in_five_ways(pool, sides, lowest):
     assert odds.error_bound < PROMISE
     none_explode = sum(chance for (explodes, *_), chance in odds.items() if not explodes)
     assert 0 <= Fraction(sides - 1, sides) ** 40 - none_explode <= odds.error_bound
+
+
+def test_a_count_that_no_kept_exploding_die_adds_to():
+    assert list(rulesc.odds("count(3d6!kh2, 9)")) == [0]

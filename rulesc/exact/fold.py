@@ -136,11 +136,12 @@ class _Fold:
             return self.is_mixed or all([view.kind != "first" for view in views])
         from_below = self.size - min([view.start for view in partial])
         is_high = max([view.end for view in partial]) <= from_below
+        wholes = {view.kind for view in views if view not in partial}
         if self.is_mixed:
             # Mixed dice become alike on the way down.
-            return is_high or from_below > _FEW_LOWEST
+            return is_high or from_below > _FEW_LOWEST or bool(wholes)
         # If all need placing anyway, what is read last is not carried along.
-        return is_high != any([view.kind != "sum" and view not in partial for view in views])
+        return is_high == (wholes <= {"sum"})
 
     def _pick_best(self) -> tuple[View | None, Best | None]:
         """Of the views that take the best score of any face, the one that would otherwise make the most states."""

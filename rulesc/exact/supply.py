@@ -140,8 +140,8 @@ class MixedDice:
 
     def splits(self, left: tuple[int, ...], reach: int) -> tuple[int, list[Split]]:
         self.run.spend(2 * self._steps)
-        placed = self.placed(left)
-        needed, after = max(0, reach - placed), list(left)
+        placed = min(reach, self.placed(left))
+        needed, after = reach - placed, list(left)
         partial: list[Split] = [(0, 1, after)] if needed else []
         completing = 1
         for position, (number, weight, rest) in enumerate(zip(left, self._weights, self._rests, strict=True)):
@@ -205,8 +205,8 @@ class CutDice(MixedDice):
         self._rare = self.allowance // (1 + len(self._chances) * self.size)
 
     def splits(self, left: tuple[int, ...], reach: int) -> tuple[int, list[Split]]:
-        placed, chance, bits = self.size - sum(left), self._chances[left], self.bits
-        needed, rare = max(0, reach - placed), (self._rare << bits) // (chance + 1)
+        placed, chance, bits = min(reach, self.placed(left)), self._chances[left], self.bits
+        needed, rare = reach - placed, (self._rare << bits) // (chance + 1)
         partial: list[Split] = [(0, 1 << bits, list(left))]
         for position, number in enumerate(left if needed else ()):
             if number and self._weights[position]:
