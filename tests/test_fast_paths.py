@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 import rulesc
-from rulesc.exact import patterns, polynomials, sums, supply
+from rulesc.exact import patterns, polynomials, sums
 from rulesc.exact.bags import Bag, Reading
 from rulesc.exact.budget import Budget
 from rulesc.exact.extremes import with_extremes
@@ -400,7 +400,7 @@ def test_a_pool_whose_size_is_left_to_chance(dice, rng, is_rounded):
         for pool, share in every_pool(list(zip(dice, each, strict=True))).items():
             expected[tuple(reading.of(pool) for reading in readings)] += chance * share
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(supply, "_LONGEST_UNROUNDED_BITS", 0 if is_rounded else 10**6)
+        patch.setattr("rulesc.exact.fold._LONGEST_UNROUNDED_BITS", 0 if is_rounded else 10**6)
         found = as_dist(Bag([(Chosen(dice, numbers), 1)]).read(readings, budget()), budget())
     assert_same(found, dict(expected), not is_rounded)
 

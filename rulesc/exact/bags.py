@@ -146,7 +146,10 @@ class Bag(Lazy):
         if len(numbers) < 2 or any([each.kind == "items" or each.kind in PASSAGES.values() for each in readings]):
             return bind(every, lambda groups: self._read_arranged(groups, readings, run), run)
         most = [(die, max(column)) for (die, _), column in zip(groups, zip(*numbers, strict=True), strict=True)]
-        views, missing = self._views(most, max(map(sum, numbers)), readings)
+        views, missing = self._views(most, size := max(map(sum, numbers)), readings)
+        for position, (view, each) in enumerate(zip(views, readings, strict=True)):
+            start, end = window(size + 1, self.selections + each.selections)
+            views[position] = view._replace(from_top=(0 < start == view.start, 0 < end == view.end))
         is_exact = every.is_exact and all([die.is_exact for die, number in most if number])
         law = fold(most, views, run, not is_exact, Dist(numbers, every.total))
         law = _failing(unwrapped(law) if len(views) == 1 else law, missing, 0, run)
@@ -159,12 +162,8 @@ class Bag(Lazy):
         """The views of so many dice, and whether each fails for want of a die to pick."""
         views, missing = [], []
         for each in readings:
-            start, end = window(size, selections := self.selections + each.selections)
-            later = window(size + 1, selections) if selections else (0, size + 1)
-            from_top = 0 < start == later[0], 0 < end == later[1]
-            views.append(
-                View(each.kind, start, end, each.score, each.cuts, each.faces_among(groups), each.joins, from_top)
-            )
+            start, end = window(size, self.selections + each.selections)
+            views.append(View(each.kind, start, end, each.score, each.cuts, each.faces_among(groups), each.joins))
             missing.append(each.picks_one and start == end)
         return [view._replace(joins=0) for view in views] if any(missing) else views, missing
 

@@ -49,6 +49,7 @@ MOST_BRANCHES = 24
 _SPELLINGS: dict[Callable[..., Value], str] = {
     operator.add: "({} + {})",
     operator.sub: "({} - {})",
+    operator.mul: "({} * {})",
     operator.floordiv: "({} // {})",
     operator.mod: "({} % {})",
     operator.neg: "(-{})",

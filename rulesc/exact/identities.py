@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
-from operator import floordiv
+from operator import floordiv, mul
 from typing import TypeVar
 
-from rulesc.exact.terms import IN_RANGE, IS_SOME, NEGATE, NOT, TUPLE, is_whole, is_whole_sum, may_skip
+from rulesc.exact.terms import IN_RANGE, IS_SOME, NEGATE, NOT, TUPLE, is_whole, is_whole_sum, may_skip, size_up_to
 from rulesc.ir.bounds import bounds, is_inside
 from rulesc.ir.builtins import FUNCTIONS
 from rulesc.ir.graph import can_fail, is_random
@@ -28,9 +28,10 @@ from rulesc.ir.nodes import (
 )
 from rulesc.ir.operations import ADD_ALL, IS_SKIPPED
 from rulesc.types import INT, POOL, Type
-from rulesc.values import SKIPPED
+from rulesc.values import SKIPPED, Range
 
 _Variables = TypeVar("_Variables", bound=Collection[Local])
+_LONGEST_PRODUCT = 20
 _DIVIDE_DOWN = Operation("divide down", floordiv)
 
 
@@ -112,10 +113,16 @@ def _is_short(node: Node) -> bool:
 
 
 def _unchecked(node: Apply) -> Node:
-    """Dividing a whole number by a short one that is written out cannot fail or cost much, and needs no fraction."""
+    """Dividing a whole number by a short one that is written out cannot fail or cost much, and needs no fraction.
+
+    Nor can a product of dice that is sure to be short.
+    """
     operation = node.operation
     if operation.on_short and operation.can_fail and _is_short(node.parts[1]):
         return Apply(Operation(operation.name, operation.on_short), node.parts, node.span)
+    if operation.on_short is mul and not node.free and size_up_to(node, _LONGEST_PRODUCT) <= _LONGEST_PRODUCT:
+        is_small = is_inside(bounds(node, {}, 0), Range(1 - SHORT, SHORT - 1))
+        return Apply(Operation(operation.name, mul), node.parts, node.span) if is_small else node
     if operation.name in ("floor", "ceil") and is_operation(node.parts[0], "divide"):
         top, bottom = node.parts[0].parts
         if is_whole(top) and _is_short(bottom):

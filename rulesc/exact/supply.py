@@ -16,8 +16,8 @@ Split = tuple[int, int, Any]
 """How many dice show a face, in how many ways, and the dice that are left after it, or `None` if no more are needed."""
 Starts = dict[Any, int]
 """The dice that there can be, with their weights."""
-_LONGEST_UNROUNDED_BITS = 256
-_SPARE_BITS = 52
+Layer = dict[Any, dict[int, int]]
+"""By the dice that are left, the rows of a fold by their keys."""
 
 
 class Kept(Dist):
@@ -30,21 +30,13 @@ class Kept(Dist):
         self.rolled, self.start = rolled, start
 
 
-def supply_of(groups: Groups, numbers: Dist | None, is_descending: bool, may_cut: bool, run: Budget) -> Supply:
-    """With `numbers`, how many dice there are of each kind is left to chance, and the groups give the most."""
+def kinds_of(groups: Groups, is_descending: bool) -> list[Kind]:
     kinds = []
     for die, count in groups:
         rolled, start = (die.rolled, die.start) if type(die) is Kept else (count, 0)
         start = start if is_descending else rolled - start - count
-        kinds.append(_Kind(die, rolled, start, start + count))
-    bits = sum([kind.rolled * kind.die.total.bit_length() for kind in kinds])
-    run.spend(2 + (bits >> 8) ** 2)
-    is_long = bits + (numbers.total.bit_length() if numbers else 0) > _LONGEST_UNROUNDED_BITS
-    if may_cut and is_long and all([kind.is_whole for kind in kinds]):
-        return CutDice(kinds, numbers, run)
-    if numbers or len(kinds) != 1 or not kinds[0].is_whole:
-        return MixedDice(kinds, numbers, run)
-    return LikeDice(*groups[0])
+        kinds.append(Kind(die, rolled, start, start + count))
+    return kinds
 
 
 class LikeDice:
@@ -76,7 +68,7 @@ class LikeDice:
         return placed, found
 
 
-class _Kind(NamedTuple):
+class Kind(NamedTuple):
     die: Dist
     rolled: int
     start: int
@@ -94,7 +86,8 @@ class _Kind(NamedTuple):
 class MixedDice:
     """What is left is a number of each kind. Once the faces above 6 are passed, a d8 that is left counts as a d6."""
 
-    def __init__(self, kinds: Sequence[_Kind], numbers: Dist | None, run: Budget) -> None:
+    def __init__(self, kinds: Sequence[Kind], numbers: Dist | None, run: Budget) -> None:
+        """With `numbers`, how many there are of each kind is left to chance, and the kinds give the most."""
         self.kinds, self.run = kinds, run
         self._numbers = numbers or Dist({tuple([kind.end - kind.start for kind in kinds]): 1}, 1)
         self.size = max(map(sum, self._numbers.weights))
@@ -168,85 +161,6 @@ class MixedDice:
         for position, first in self._merges:
             left[first], left[position] = left[first] + left[position], 0
         return tuple(left)
-
-
-class CutDice(MixedDice):
-    """Dice that are cut off already and would have long weights. Chances are rounded down, and rare ones dropped.
-
-    A weight is a chance in units of 2^-`bits`, so the fold must shift its products back after each face.
-    """
-
-    def __init__(self, kinds: Sequence[_Kind], numbers: Dist | None, run: Budget) -> None:
-        super().__init__(kinds, numbers, run)
-        self.bits = run.precision.bit_length() + _SPARE_BITS
-        self.total = 1 << 2 * self.bits
-
-    def _starts(self) -> Starts:
-        self.run.spend(len(self._numbers.weights) * (10 + weight_steps(self._numbers.total)))
-        self.allowance = (1 << self.bits) // (self.run.precision * len(self._coming))
-        """The chance that may be dropped at each face."""
-        cut = [
-            (n, sum(kind.die.weights.values()), kind.die.total)
-            for n, kind in enumerate(self.kinds)
-            if not kind.die.is_exact
-        ]
-        self._reached: Starts = {}
-        for left, weight in self._numbers.weights.items():
-            weight = (weight << self.bits) // self._numbers.total
-            for position, counted, total in cut:
-                weight = weight * counted ** left[position] // total ** left[position]
-            self._reached[left] = weight
-        return self._reached
-
-    def advance(self) -> None:
-        super().advance()
-        self._chances, self._reached = self._reached, {}
-        # No state has more splits than this, unless many kinds share a face.
-        self._rare = self.allowance // (1 + len(self._chances) * self.size)
-
-    def splits(self, left: tuple[int, ...], reach: int) -> tuple[int, list[Split]]:
-        placed, chance, bits = min(reach, self.placed(left)), self._chances[left], self.bits
-        needed, rare = reach - placed, (self._rare << bits) // (chance + 1)
-        partial: list[Split] = [(0, 1 << bits, list(left))]
-        for position, number in enumerate(left if needed else ()):
-            if number and self._weights[position]:
-                options = self._binomial(number, self._weights[position], self._rests[position])
-                self.run.spend(len(partial) * len(options) * 4)
-                partial = [
-                    (so_far + count, both, [*before[:position], number - count, *before[position + 1 :]])
-                    for so_far, ways, before in partial
-                    for count, more_ways in options
-                    if (both := ways * more_ways >> bits) > rare
-                ]
-        self.run.spend(20 + 6 * len(partial))
-        splits, completing = list[Split](), 0
-        for shown, ways, after in partial:
-            if shown >= needed:
-                completing += ways
-            else:
-                splits.append((shown, ways, after := self._merged(after)))
-                self._reached[after] = self._reached.get(after, 0) + (chance * ways >> bits)
-        return placed, [*splits, (needed, completing, None)] if completing else splits
-
-    def _binomial(self, number: int, weight: int, rest: int) -> list[tuple[int, int]]:
-        """The chance that each number of some dice show a face, if they show it or one of the rest."""
-        if not rest:
-            return [(number, 1 << self.bits)]
-        options: list[tuple[int, int]] = self.run.memo.get(key := (CutDice, self.bits, number, weight, rest), [])
-        if not options:
-            ways, rolls = rest**number << self.bits, (weight + rest) ** number
-            for count in range(number + 1):
-                self.run.spend(8 + weight_steps(rolls) * 2)
-                if chance := ways // rolls:
-                    options.append((count, chance))
-                elif options:
-                    break
-                ways = ways * (number - count) * weight // ((count + 1) * rest)
-            self.run.memo[key] = options
-        return options
-
-
-Supply = LikeDice | MixedDice
 
 
 def splits_of_like_dice(number: int, weight: int, rest: int, needed: int) -> list[Split]:

@@ -1,0 +1,106 @@
+"""Dice that are cut off already, and would have long weights in a fold. They lose a little more, within the bound.
+
+Each weight is a chance, rounded down to a whole number of 2^-`bits`, and rolls that are too rare to count are dropped.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+from rulesc.exact.budget import Budget
+from rulesc.exact.laws import Dist, weight_steps
+from rulesc.exact.layout import Layout
+from rulesc.exact.supply import Kind, Layer, MixedDice, Split, Starts
+
+# All the roundings that the work limit allows come to far less than the rare rolls do.
+_SPARE_BITS = 52
+
+
+class RoundedDice(MixedDice):
+    def __init__(self, kinds: Sequence[Kind], numbers: Dist | None, run: Budget) -> None:
+        super().__init__(kinds, numbers, run)
+        self.bits = run.precision.bit_length() + _SPARE_BITS
+        self.total, self._roundings = 1 << 2 * self.bits, 0
+
+    def _starts(self) -> Starts:
+        self.run.spend(len(self._numbers.weights) * (10 + weight_steps(self._numbers.total)))
+        self._allowance = (1 << self.bits) // (self.run.precision * len(self._coming))
+        """The chance that may be dropped at each face."""
+        cut = [
+            (n, sum(kind.die.weights.values()), kind.die.total)
+            for n, kind in enumerate(self.kinds)
+            if not kind.die.is_exact
+        ]
+        self._reached: Starts = {}
+        for left, weight in self._numbers.weights.items():
+            weight = (weight << self.bits) // self._numbers.total
+            for position, counted, total in cut:
+                weight = weight * counted ** left[position] // total ** left[position]
+            self._reached[left] = weight
+        return self._reached
+
+    def advance(self) -> None:
+        super().advance()
+        self._chances, self._reached = self._reached, {}
+        # No state has more splits than this, unless many kinds share a face.
+        self._rare = self._allowance // (1 + len(self._chances) * self.size)
+
+    def splits(self, left: tuple[int, ...], reach: int) -> tuple[int, list[Split]]:
+        placed, chance, bits = min(reach, self.placed(left)), self._chances[left], self.bits
+        needed, rare = reach - placed, (self._rare << bits) // (chance + 1)
+        partial: list[Split] = [(0, 1 << bits, list(left))]
+        for position, number in enumerate(left if needed else ()):
+            if number and self._weights[position]:
+                options = self._binomial(number, self._weights[position], self._rests[position])
+                self.run.spend(len(partial) * len(options) * 4)
+                partial = [
+                    (so_far + count, both, [*before[:position], number - count, *before[position + 1 :]])
+                    for so_far, ways, before in partial
+                    for count, more_ways in options
+                    if (both := ways * more_ways >> bits) > rare
+                ]
+        self.run.spend(20 + 6 * len(partial))
+        splits, completing = list[Split](), 0
+        for shown, ways, after in partial:
+            if shown >= needed:
+                completing += ways
+            else:
+                splits.append((shown, ways, after := self._merged(after)))
+                self._reached[after] = self._reached.get(after, 0) + (chance * ways >> bits)
+        return placed, [*splits, (needed, completing, None)] if completing else splits
+
+    def _binomial(self, number: int, weight: int, rest: int) -> list[tuple[int, int]]:
+        """The chance that each number of some dice show a face, if they show it or one of the rest."""
+        if not rest:
+            return [(number, 1 << self.bits)]
+        options: list[tuple[int, int]] = self.run.memo.get(key := (RoundedDice, self.bits, number, weight, rest), [])
+        if not options:
+            ways, rolls = rest**number << self.bits, (weight + rest) ** number
+            for count in range(number + 1):
+                self.run.spend(8 + weight_steps(rolls) * 2)
+                if chance := ways // rolls:
+                    options.append((count, chance))
+                elif options:
+                    break
+                ways = ways * (number - count) * weight // ((count + 1) * rest)
+            self.run.memo[key] = options
+        return options
+
+    def shorten(self, layers: Collection[Layer], layout: Layout) -> None:
+        """After a face, shifts the products of chances back, and drops the rows that are too light to count."""
+        bits, count = self.bits, sum([len(rows) for layer in layers for rows in layer.values()])
+        self.run.spend(count * (3 + layout.slots * layout.copies // 8))
+        self._roundings += count * layout.slots
+        ones = int.from_bytes((1).to_bytes(layout.width) * layout.slots * layout.copies)
+        light = (self._allowance // (2 * count * layout.slots + 1)).bit_length()
+        kept, heavy = ones * ((2 << bits) - 1), ones * ((2 << bits) - (1 << light)) << bits
+        for layer in layers:
+            for left, rows in layer.items():
+                layer[left] = {key: row >> bits & kept for key, row in rows.items() if row & heavy}
+
+    def surely_within(self, differences: Dist) -> Dist:
+        """A difference of rounded weights may be too high, and no weight may pass the true one."""
+        doubt = self._roundings << self.bits
+        return Dist(
+            {each: weight - doubt for each, weight in differences.weights.items() if weight > doubt}, self.total
+        )
