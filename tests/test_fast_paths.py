@@ -22,7 +22,8 @@ from rulesc.exact.keeping import best_of_ordinary, kept_total
 from rulesc.exact.laws import Dist, as_dist
 from rulesc.exact.linear import solve
 from rulesc.exact.supply import Kept
-from rulesc.exact.units import Unit, mapped
+from rulesc.exact.units import Unit
+from rulesc.exact.varying import Varying
 from rulesc.exact.views import OVER_FACES, View
 
 SEEDED = settings(
@@ -374,35 +375,42 @@ def test_a_fold_of_dice_that_are_cut_off_loses_little_more(ranks):
 
 
 class Chosen(Unit):
-    """Some kinds of dice, and the odds of each number of them."""
+    """A die, and the odds of how many more there are of it and of another."""
 
-    def __init__(self, dice, numbers):
-        self.every = mapped(numbers, lambda each: tuple(zip(dice, each, strict=True)), budget())
+    def __init__(self, die, other, numbers):
+        self.pool = Varying([(die, 1), (other, 0)], [numbers])
 
-    def arrangements(self, number, run):
-        return self.every
+    def in_pool(self, number, run):
+        return self.pool
 
 
-@settings(SEEDED, max_examples=300)
-@given(st.lists(dists(-1, 4, 3), min_size=1, max_size=3), st.randoms(use_true_random=True), st.booleans())
-def test_a_pool_whose_size_is_left_to_chance(dice, rng, is_rounded):
-    counts = {tuple(rng.randint(0, 7 // len(dice)) for _ in dice): rng.randint(1, 9) for _ in range(5)}
-    numbers, readings = dist_of(counts, missing=is_rounded), []
+@settings(SEEDED, max_examples=400)
+@given(st.integers(1, 2), st.randoms(use_true_random=True), st.booleans())
+def test_a_pool_whose_size_is_left_to_chance(parts, rng, is_cut):
+    def die():
+        return dist_of({face: rng.randint(1, 2) for face in rng.sample(range(-1, 5), rng.randint(1, 3))})
+
+    def numbers():
+        most = rng.choice([0, 1]), 4 // parts
+        return dist_of({tuple(rng.randint(0, n) for n in most): rng.randint(1, 9) for _ in range(4)}, missing=is_cut)
+
+    units, readings = [Chosen(die(), die(), numbers()) for _ in range(parts)], []
     for _ in range(rng.randint(1, 3)):
         kept = tuple((rng.choice(["kh", "kl", "dh", "dl"]), rng.randint(0, 2)) for _ in range(rng.randint(0, 2)))
         kind = rng.choice(["sum", "sum", "set", "run", "first", "last", "tally", "max"])
         score = prod if kind in OVER_FACES else rng.choice([None, lambda f: int(f > 3)]) if kind == "sum" else None
         readings.append(Reading(kind, kept, score, faces=range(3) if kind in OVER_FACES else ()))
     # Sums of whole pools are not folded.
-    readings.append(rng.choice([Reading("set"), Reading("sum", (("kh", 1),))]))
+    readings.append(rng.choice([Reading("set"), Reading("sum", (("kh", 1),)), Reading("sum", (("kl", 1),))]))
     expected = Counter()
-    for each, chance in chances(numbers).items():
-        for pool, share in every_pool(list(zip(dice, each, strict=True))).items():
-            expected[tuple(reading.of(pool) for reading in readings)] += chance * share
+    for draws in product(*[chances(unit.pool.draws[0]).items() for unit in units]):
+        groups = [group for unit, (more, _) in zip(units, draws, strict=True) for group in unit.pool.with_more(more)]
+        for pool, share in every_pool(groups).items():
+            expected[tuple(reading.of(pool) for reading in readings)] += prod(chance for _, chance in draws) * share
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("rulesc.exact.fold._LONGEST_UNROUNDED_BITS", 0 if is_rounded else 10**6)
-        found = as_dist(Bag([(Chosen(dice, numbers), 1)]).read(readings, budget()), budget())
-    assert_same(found, dict(expected), not is_rounded)
+        patch.setattr("rulesc.exact.fold._LONGEST_UNROUNDED_BITS", rng.choice([0, 10**6]))
+        found = as_dist(Bag([(unit, 1) for unit in units]).read(readings, budget()), budget())
+    assert_same(found, dict(expected), not is_cut)
 
 
 def exploded(faces, mode, explodes, clamp):
@@ -681,3 +689,16 @@ def test_forty_exploding_dice_read_in_five_ways(pool, sides, lowest):
 
 def test_a_count_that_no_kept_exploding_die_adds_to():
     assert list(rulesc.odds("count(3d6!kh2, 9)")) == [0]
+
+
+def test_a_filter_that_leaves_no_dice():
+    odds = rulesc.odds("largest_set([face for face in 3d6!! if face < 0])")
+    assert list(odds) == [0]
+    assert odds.error_bound < PROMISE
+
+
+def test_forty_mixed_exploding_dice():
+    odds = rulesc.odds("sum(highest(pool(10d4!, 10d6!, 10d8!, 10d12!), 2))")
+    # Unless two d12 explode, or one does twice.
+    fewer = Fraction(11, 12) ** 10 * (1 + Fraction(10, 12))
+    assert 0 <= 1 - fewer - odds[24] <= odds.error_bound < PROMISE

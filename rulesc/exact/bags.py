@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from itertools import chain
 from typing import NamedTuple
 
 from rulesc.diagnostics import RulesError, error
@@ -13,12 +12,13 @@ from rulesc.exact.extremes import with_extremes
 from rulesc.exact.fold import fold
 from rulesc.exact.hands import OF_HAND
 from rulesc.exact.keeping import best_of_ordinary
-from rulesc.exact.laws import Dist, Law, Lazy, as_dist, bind, combine, mix
+from rulesc.exact.laws import NEVER, Dist, Law, Lazy, as_dist, bind, mix
 from rulesc.exact.passage import PASSAGES, answers
 from rulesc.exact.polynomials import uniform_power
 from rulesc.exact.sums import ZERO, convolve, from_coefficients
 from rulesc.exact.supply import Groups
-from rulesc.exact.units import Score, Single, Unit, likely, mapped, ordinary, unit_of
+from rulesc.exact.units import Score, Single, Unit, mapped, ordinary, unit_of
+from rulesc.exact.varying import Varying, joined
 from rulesc.exact.vectors import Digits, from_columns
 from rulesc.exact.views import OVER_FACES, View
 from rulesc.ir.dice import Selections, Throw, window
@@ -130,33 +130,35 @@ class Bag(Lazy):
             return self._read_arranged(dice, readings, run)
         if found := self._read_with_blanks(readings, run):
             return found
-        kinds = [unit.arrangements(number, run) for unit, number in self.units]
-        every = kinds[0] if len(kinds) == 1 else likely(as_dist(combine(kinds, _joined, run), run), run)
-        return self._read_varying(every, readings, run)
+        return self._read_varying(joined([unit.in_pool(number, run) for unit, number in self.units]), readings, run)
 
-    def _read_varying(self, every: Dist, readings: Sequence[Reading], run: Budget) -> Law:
-        """One fold takes all the arrangements that are too large for any selection to run out of dice."""
+    def _read_varying(self, pool: Varying, readings: Sequence[Reading], run: Budget) -> Law:
+        """One fold takes all the numbers of dice that are too large for any selection to run out of them."""
+
+        def one_by_one(draw: Dist) -> Law:
+            return bind(draw, lambda more: self._read_arranged(pool.with_more(more), readings, run), run)
+
+        is_listed = any([each.kind == "items" or each.kind in PASSAGES.values() for each in readings])
+        if is_listed or not pool.draws or not pool.size(max):
+            return one_by_one(pool.in_one_draw(run))
         least = max([sum([count for _, count in self.selections + each.selections]) for each in readings])
-        numbers, others = {}, {}
-        for groups, weight in every.weights.items():
-            if sum(own := tuple([number for _, number in groups])) >= least:
-                numbers[own] = weight
-            else:
-                others[groups] = weight
-        if len(numbers) < 2 or any([each.kind == "items" or each.kind in PASSAGES.values() for each in readings]):
-            return bind(every, lambda groups: self._read_arranged(groups, readings, run), run)
-        most = [(die, max(column)) for (die, _), column in zip(groups, zip(*numbers, strict=True), strict=True)]
-        views, missing = self._views(most, size := max(map(sum, numbers)), readings)
+        if pool.size(min) >= least:
+            return self._fold(pool, readings, not pool.is_exact, run)
+        draw, least = pool.in_one_draw(run), least - sum([number for _, number in pool.groups])
+        few, many = (
+            Dist({more: weight for more, weight in draw.weights.items() if (sum(more) >= least) == side}, draw.total)
+            for side in (False, True)
+        )
+        folded = self._fold(Varying(pool.groups, [many]), readings, not pool.is_exact, run) if many.weights else NEVER
+        return mix({folded: 1, one_by_one(few): 1}, 1, run)
+
+    def _fold(self, pool: Varying, readings: Sequence[Reading], may_cut: bool, run: Budget) -> Dist:
+        views, missing = self._views(pool.groups, size := pool.size(max), readings)
         for position, (view, each) in enumerate(zip(views, readings, strict=True)):
             start, end = window(size + 1, self.selections + each.selections)
             views[position] = view._replace(from_top=(0 < start == view.start, 0 < end == view.end))
-        is_exact = every.is_exact and all([die.is_exact for die, number in most if number])
-        law = fold(most, views, run, not is_exact, Dist(numbers, every.total))
-        law = _failing(unwrapped(law) if len(views) == 1 else law, missing, 0, run)
-        if not others:
-            return law
-        rest = bind(Dist(others, every.total), lambda groups: self._read_arranged(groups, readings, run), run)
-        return mix({law: 1, rest: 1}, 1, run)
+        law = fold(pool.groups, views, run, may_cut, pool.draws)
+        return _failing(unwrapped(law) if len(views) == 1 else law, missing, 0, run)
 
     def _views(self, groups: Groups, size: int, readings: Sequence[Reading]) -> tuple[list[View], list[bool]]:
         """The views of so many dice, and whether each fails for want of a die to pick."""
@@ -208,10 +210,6 @@ class Bag(Lazy):
         views, missing = self._views(groups, sum([number for _, number in groups]), readings)
         law = one_view(groups, views[0], run) if len(views) == 1 else all_views(groups, views, run)
         return _failing(law, missing, 0, run)
-
-
-def _joined(*arrangements: Groups) -> Groups:
-    return tuple(chain(*arrangements))
 
 
 def _failing(law: Dist, picks: Sequence[bool], nothing: int, run: Budget) -> Dist:

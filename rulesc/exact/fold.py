@@ -6,7 +6,7 @@ The state after a face is the dice that are still to place, and a key with its r
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate, compress, groupby, repeat
 from operator import add, itemgetter, mul
 from typing import Any
@@ -16,6 +16,7 @@ from rulesc.exact.laws import Dist, from_outcomes, weight_steps
 from rulesc.exact.layout import SHAPE_MASK, Layout, Step
 from rulesc.exact.rounding import RoundedDice
 from rulesc.exact.supply import Groups, Kept, Layer, LikeDice, MixedDice, kinds_of
+from rulesc.exact.varying import Varying
 from rulesc.exact.views import IN_ORDER, View
 
 _Faces = list[tuple[list[int], Sequence[int]]]
@@ -25,51 +26,53 @@ _BIT_PRODUCTS_A_STEP = 120_000
 _LONGEST_UNROUNDED_BITS = 256
 
 
-def fold(
-    groups: Groups, views: Sequence[View], run: Budget, may_cut: bool = False, numbers: Dist | None = None
-) -> Dist:
+def fold(groups: Groups, views: Sequence[View], run: Budget, may_cut: bool = False, draws: Sequence[Dist] = ()) -> Dist:
     """The joint distribution of the views, as tuples. If it `may_cut`, dice that are cut off lose a little more.
 
-    With `numbers`, how many dice there are of each kind is left to chance, and the views are of the largest pool.
+    With `draws`, as in a `Varying` pool, the views are of the largest pool that there can be.
     """
-    return _Fold(groups, views, run, may_cut, numbers).result()
+    return _Fold(Varying(groups, draws), views, run, may_cut).result()
 
 
-def _supply(groups: Groups, numbers: Dist | None, descending: bool, may_cut: bool, run: Budget) -> LikeDice | MixedDice:
-    kinds = kinds_of(groups, descending)
-    bits = sum([kind.rolled * kind.die.total.bit_length() for kind in kinds])
+def _supply(pool: Varying, is_descending: bool, may_cut: bool, run: Budget) -> LikeDice | MixedDice:
+    kinds = kinds_of(pool.groups, is_descending)
+    bits = sum(
+        [kind.rolled * kind.die.total.bit_length() for kind in kinds] + [each.total.bit_length() for each in pool.draws]
+    )
     run.spend(2 + (bits >> 8) ** 2)
-    is_long = bits + (numbers.total.bit_length() if numbers else 0) > _LONGEST_UNROUNDED_BITS
-    if may_cut and is_long and all([kind.is_whole for kind in kinds]):
-        return RoundedDice(kinds, numbers, run)
-    if numbers or len(kinds) != 1 or not kinds[0].is_whole:
-        return MixedDice(kinds, numbers, run)
-    return LikeDice(*groups[0])
+    if may_cut and bits > _LONGEST_UNROUNDED_BITS and all([kind.is_whole for kind in kinds]):
+        return RoundedDice(kinds, pool.draws, run)
+    if pool.draws or len(kinds) != 1 or not kinds[0].is_whole:
+        return MixedDice(kinds, pool.draws, run)
+    return LikeDice(*pool.groups[0])
 
 
 class _Fold:
-    def __init__(self, groups: Groups, views: Sequence[View], run: Budget, may_cut: bool, numbers: Dist | None) -> None:
+    def __init__(self, pool: Varying, views: Sequence[View], run: Budget, may_cut: bool) -> None:
+        groups, self.is_varying = pool.groups, bool(pool.draws)
         self.run, self.is_mixed = run, len(groups) > 1 or any([type(die) is Kept for die, _ in groups])
-        self.size = size = max(map(sum, numbers.weights)) if numbers else sum([count for _, count in groups])
+        self.size = size = pool.size(max)
         sides = sum([len(die.weights) for die, _ in groups])
         for view in views:
             run.spend(2 * len(view.faces) * (size + 2) + (view.kind == "set") * sides * (view.end - view.start))
         partial = [view for view in views if view.end - view.start < size]
-        descending = bool(numbers) or self._descends(views, partial)
+        descending = self._descends(views, partial, len(pool.draws))
         self.views = views if descending else [view.flipped(size) for view in views]
         kinds = {view.kind for view in self.views}
         self.is_steady = "last" not in kinds and all([view.kind == "sum" for view in partial])
         """Whether all that depends on how many dice show a face does so alike at every rank."""
         self.is_free = not partial and kinds.isdisjoint(IN_ORDER)
         """Whether the views can take the faces in any order."""
-        self.supply = _supply(groups, numbers, descending, may_cut, run)
+        self.supply = _supply(pool, descending, may_cut, run)
         self.faces = faces = sorted({face for dist, _ in groups for face in dist.weights}, reverse=descending)
-        if numbers and self.is_free:
+        if len(pool.draws) == 1 and self.is_free:
             # Kinds merge sooner if the faces that few of them have go first.
             faces.sort(key=lambda face: sum([face in die.weights for die, _ in groups]))
         self.layout = Layout(self.views, faces, size, self.supply.total, run)
+        self.steps = self._steps()
+        self._lanes: dict[int, tuple[list[int], list[Sequence[int]]]] = {}
 
-    def _descends(self, views: Sequence[View], partial: Sequence[View]) -> bool:
+    def _descends(self, views: Sequence[View], partial: Sequence[View], draws: int) -> bool:
         """Start from the end that the views are nearer to, since the dice beyond them need no placing."""
         if not partial:
             return self.is_mixed or all([view.kind != "first" for view in views])
@@ -77,64 +80,81 @@ class _Fold:
         is_high = max([view.end for view in partial]) <= from_below
         wholes = {view.kind for view in views if view not in partial}
         if self.is_mixed:
-            # Mixed dice become alike on the way down.
-            return is_high or from_below > _FEW_LOWEST or bool(wholes)
+            # Mixed dice become alike on the way down, but all draws would have to be made first.
+            return is_high or bool(wholes) or (from_below > _FEW_LOWEST and draws < 2)
         # If all need placing anyway, what is read last is not carried along.
         return is_high == (wholes <= {"sum"})
 
     def result(self) -> Dist:
-        steps, supply, layout = self._steps(), self.supply, self.layout
-        finished = self._pass(steps)
-        outcomes, weights = layout.unpack(finished)
+        supply, layout, finished = self.supply, self.layout, dict[int, int]()
+        key, row = layout.start([faces[0] for faces, _ in self.steps])
+        left, weight = supply.start([faces for faces, _ in self.steps])
+        layer = {left: {key: row * weight}}
+        if isinstance(supply, MixedDice) and (self.is_varying or type(supply) is RoundedDice):
+            layer = self._in_lanes(supply, layer, finished)
+        else:
+            for position in range(len(self.steps)):
+                supply.advance()
+                layer = self._advance(layer, finished, self._step(position, 0))
+        # With no faces, nothing has been passed.
+        outcomes, weights = layout.unpack(finished if self.steps or self.size else layer.get(left, {}))
         if not layout.shapes:
             found = Dist(dict(zip(outcomes, weights, strict=True)), supply.total)
         else:
             found = from_outcomes(outcomes, weights, supply.total)
         return supply.surely_within(found) if layout.best and type(supply) is RoundedDice else found
 
-    def _pass(self, steps: _Faces) -> dict[int, int]:
-        """A pool short of its largest size is ranked as if blanks lay above it.
+    def _in_lanes(self, supply: MixedDice, first: Layer, finished: dict[int, int]) -> Layer:
+        """A pool that falls short of its largest size is ranked as if blanks lay above it.
 
         Until it has passed all windows that are counted from the top, it goes in a lane for the number of those blanks.
         """
-        supply, finished = self.supply, dict[int, int]()
-        key, row = self.layout.start([faces[0] for faces, _ in steps])
-        starts = supply.start([faces for faces, _ in steps])
-        self.run.spend(len(starts) * (3 + (row.bit_length() >> 8)))
         top = max([end for view in self.views for end in compress((view.start, view.end), view.from_top)], default=0)
-        layers: dict[int, Layer] = defaultdict(dict, {0: {}})
-        for left, weight in starts.items():
-            layers[top and supply.placed(left)][left] = {key: row * weight}
-        lanes = {gap: self._lane(steps, gap) for gap in layers}
-        for _ in steps:
+        needs_size = any([view.is_from_bottom(self.size) for view in self.views])
+        lanes = {0: first}
+
+        def regrouped(moves: Iterable[tuple[int, Any, dict[int, int], int]]) -> dict[int, Layer]:
+            found: dict[int, Layer] = defaultdict(lambda: defaultdict(dict))
+            for gap, left, rows, ways in moves:
+                target = found[gap if gap and supply.placed(left) < top + gap else 0][left]
+                self.run.spend(sum([8 + (row.bit_length() >> (7 if ways > 1 else 10)) for row in rows.values()]))
+                for key, row in rows.items():
+                    target[key] = target.get(key, 0) + row * ways
+            return found
+
+        for position in range(len(self.steps)):
+            while supply.begin_draw(needs_size):
+                lanes = regrouped(
+                    (gap + blanks, after, rows, ways)
+                    for gap, layer in lanes.items()
+                    for left, rows in layer.items()
+                    for blanks, ways, after in supply.drawn(left)
+                )
+                self._shorten(lanes)
             supply.advance()
-            for gap, lane in lanes.items():
-                if layers[gap] or not gap:
-                    layers[gap] = self._advance(layers[gap], finished, next(lane))
-                if gap:
-                    self._move(layers[gap], layers[0], top + gap)
-            if type(supply) is RoundedDice:
-                supply.shorten(layers.values(), self.layout)
-        return finished if self.size else finished or layers[0].get((), {})
+            lanes = {gap: self._advance(layer, finished, self._step(position, gap)) for gap, layer in lanes.items()}
+            if any(lanes):
+                lanes = regrouped((gap, *state, 1) for gap, layer in lanes.items() for state in layer.items())
+            self._shorten(lanes)
+        return lanes.get(0, {})
 
-    def _lane(self, steps: _Faces, gap: int) -> Iterator[Step]:
-        reaches, previous = self._reaches(steps, gap), None
-        self.run.spend(reaches[0] * weight_steps(self.supply.total) * 2)
-        in_view = [each.view.lowered(gap).shown(0, reaches[0]) for each in self.layout.sums]
-        for position, ((faces, worth), reach) in enumerate(zip(steps, reaches, strict=True)):
-            passed: Any = repeat(0, reaches[0] + 1)
-            for each, counts in zip(worth, in_view, strict=True):
-                if each:
-                    passed = map(add, passed, map(mul, counts, repeat(each)))
-            adjoins, previous = previous is not None and abs(faces[0] - previous) == 1, faces[0]
-            yield Step(position, faces[0], gap, adjoins, reach, list(passed))
+    def _shorten(self, lanes: dict[int, Layer]) -> None:
+        if type(self.supply) is RoundedDice:
+            self.supply.shorten(lanes.values(), self.layout)
 
-    def _move(self, source: Layer, target: Layer, placed: int) -> None:
-        """Merges the states that have placed so many dice into another layer."""
-        for left in [left for left in source if self.supply.placed(left) >= placed]:
-            rows = target[left]
-            for key, row in source.pop(left).items():
-                rows[key] = rows[key] + row if key in rows else row
+    def _step(self, position: int, gap: int) -> Step:
+        if gap not in self._lanes:
+            reaches = self._reaches(gap)
+            self.run.spend(len(reaches) + reaches[0] * weight_steps(self.supply.total) * 2)
+            self._lanes[gap] = reaches, [each.view.lowered(gap).shown(0, reaches[0]) for each in self.layout.sums]
+        (reaches, in_view), (faces, worth) = self._lanes[gap], self.steps[position]
+        self.run.spend(10 + reaches[0] * (2 + 2 * len(worth)))
+        passed: Any = repeat(0, reaches[0] + 1)
+        for each, counts in zip(worth, in_view, strict=True):
+            if each:
+                passed = map(add, passed, map(mul, counts, repeat(each)))
+        adjoins = position > 0 and abs(faces[0] - self.steps[position - 1][0][0]) == 1
+        return Step(position, faces[0], gap, adjoins, reaches[position], list(passed))
 
     def _steps(self) -> _Faces:
         """Faces that add alike go together."""
@@ -148,11 +168,11 @@ class _Fold:
             return [([face], worth) for face, worth in pairs]
         return [([face for face, _ in same], worth) for worth, same in groupby(pairs, key=itemgetter(1))]
 
-    def _reaches(self, steps: _Faces, gap: int) -> list[int]:
+    def _reaches(self, gap: int) -> list[int]:
         """At each step, how many dice need placing. A sum needs no more once no face that is left adds to it."""
         ends = [each.view.lowered(gap).end for each in self.layout.sums]
         least = max([view.lowered(gap).end for view in self.views if view.kind != "sum"], default=0)
-        own = [max([least, *compress(ends, worth)]) for _, worth in reversed(steps)]
+        own = [max([least, *compress(ends, worth)]) for _, worth in reversed(self.steps)]
         return list(accumulate(own, max))[::-1]
 
     def _advance(self, layer: Layer, finished: dict[int, int], step: Step) -> Layer:

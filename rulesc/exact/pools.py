@@ -11,6 +11,7 @@ from rulesc.exact.laws import Dist, Law, Lazy, Mixture, Uncertain, as_dist, bind
 from rulesc.exact.sums import add_all, are_whole, compound
 from rulesc.exact.supply import Kept
 from rulesc.exact.units import Score, Single, Unit, unit_of
+from rulesc.exact.varying import Varying
 from rulesc.ir.dice import Selections, Throw, window
 from rulesc.values import SKIPPED, Value
 
@@ -25,8 +26,8 @@ class _KeptDice(Unit):
     def scored(self, score: Score, number: int, run: Budget) -> Dist:
         return as_dist(self.bag.read([Reading(score=score)], run), run)
 
-    def arrangements(self, number: int, run: Budget) -> Dist:
-        return Dist({(self.group,) * number: 1}, 1)
+    def in_pool(self, number: int, run: Budget) -> Varying:
+        return Varying([self.group] * number)
 
 
 class Series(Lazy):

@@ -6,48 +6,67 @@ Each weight is a chance, rounded down to a whole number of 2^-`bits`, and rolls 
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from typing import Any
 
 from rulesc.exact.budget import Budget
 from rulesc.exact.laws import Dist, weight_steps
 from rulesc.exact.layout import Layout
-from rulesc.exact.supply import Kind, Layer, MixedDice, Split, Starts
+from rulesc.exact.polynomials import product_steps
+from rulesc.exact.supply import Draw, Kind, Layer, MixedDice, Split
 
 # All the roundings that the work limit allows come to far less than the rare rolls do.
 _SPARE_BITS = 52
 
 
 class RoundedDice(MixedDice):
-    def __init__(self, kinds: Sequence[Kind], numbers: Dist | None, run: Budget) -> None:
-        super().__init__(kinds, numbers, run)
+    def __init__(self, kinds: Sequence[Kind], draws: Sequence[Dist], run: Budget) -> None:
+        super().__init__(kinds, draws, run)
         self.bits = run.precision.bit_length() + _SPARE_BITS
         self.total, self._roundings = 1 << 2 * self.bits, 0
 
-    def _starts(self) -> Starts:
-        self.run.spend(len(self._numbers.weights) * (10 + weight_steps(self._numbers.total)))
-        self._allowance = (1 << self.bits) // (self.run.precision * len(self._coming))
-        """The chance that may be dropped at each face."""
-        cut = [
-            (n, sum(kind.die.weights.values()), kind.die.total)
-            for n, kind in enumerate(self.kinds)
-            if not kind.die.is_exact
-        ]
-        self._reached: Starts = {}
-        for left, weight in self._numbers.weights.items():
-            weight = (weight << self.bits) // self._numbers.total
-            for position, counted, total in cut:
-                weight = weight * counted ** left[position] // total ** left[position]
-            self._reached[left] = weight
-        return self._reached
+    def start(self, steps: Sequence[Sequence[int]]) -> tuple[Any, int]:
+        left, chance = super().start(steps)[0], 1 << self.bits
+        self._allowance = chance // (self.run.precision * (1 + len(steps) + len(self._draws)))
+        """The chance that may be dropped at each face or draw."""
+        for kind, counted in zip(self.kinds, self._rests, strict=True):
+            chance = chance * counted**kind.rolled // kind.die.total**kind.rolled
+        self._reached = {left: chance}
+        return left, chance
+
+    def _options_of(self, draw: Draw) -> list[tuple[tuple[int, ...], int]]:
+        numbers = draw.numbers
+        self.run.spend(len(numbers.weights) * (10 + weight_steps(numbers.total)))
+        self._begin(len(numbers.weights))
+        return [(more, (weight << self.bits) // numbers.total) for more, weight in numbers.weights.items()]
+
+    def drawn(self, left: tuple[int, ...]) -> list[Split]:
+        chance, rare = self._chance_of(left)
+        return self._noted([each for each in super().drawn(left) if each[1] > rare], chance)
 
     def advance(self) -> None:
         super().advance()
-        self._chances, self._reached = self._reached, {}
         # No state has more splits than this, unless many kinds share a face.
-        self._rare = self._allowance // (1 + len(self._chances) * self.size)
+        self._begin(self.size)
+        self._uncut = 1 << self.bits
+        for draw in self._draws:
+            self._uncut = self._uncut * draw.counted // draw.total
+
+    def _begin(self, splits: int) -> None:
+        self._chances, self._reached = self._reached, {}
+        self._rare = self._allowance // (1 + len(self._chances) * splits)
+
+    def _chance_of(self, left: tuple[int, ...]) -> tuple[int, int]:
+        """At least the chance that these dice are left, and the chance under which a way on from them is dropped."""
+        return self._chances[left], (self._rare << self.bits) // (self._chances[left] + 1)
+
+    def _noted(self, splits: list[Split], chance: int) -> list[Split]:
+        for _, ways, after in splits:
+            self._reached[after] = self._reached.get(after, 0) + (chance * ways >> self.bits)
+        return splits
 
     def splits(self, left: tuple[int, ...], reach: int) -> tuple[int, list[Split]]:
-        placed, chance, bits = min(reach, self.placed(left)), self._chances[left], self.bits
-        needed, rare = reach - placed, (self._rare << bits) // (chance + 1)
+        placed, (chance, rare), bits = min(reach, self.placed(left)), self._chance_of(left), self.bits
+        needed = reach - placed
         partial: list[Split] = [(0, 1 << bits, list(left))]
         for position, number in enumerate(left if needed else ()):
             if number and self._weights[position]:
@@ -60,13 +79,10 @@ class RoundedDice(MixedDice):
                     if (both := ways * more_ways >> bits) > rare
                 ]
         self.run.spend(20 + 6 * len(partial))
-        splits, completing = list[Split](), 0
-        for shown, ways, after in partial:
-            if shown >= needed:
-                completing += ways
-            else:
-                splits.append((shown, ways, after := self._merged(after)))
-                self._reached[after] = self._reached.get(after, 0) + (chance * ways >> bits)
+        splits = self._noted(
+            [(shown, ways, self._merged(after)) for shown, ways, after in partial if shown < needed], chance
+        )
+        completing = sum([ways for shown, ways, _ in partial if shown >= needed]) * self._uncut >> bits
         return placed, [*splits, (needed, completing, None)] if completing else splits
 
     def _binomial(self, number: int, weight: int, rest: int) -> list[tuple[int, int]]:
@@ -75,6 +91,8 @@ class RoundedDice(MixedDice):
             return [(number, 1 << self.bits)]
         options: list[tuple[int, int]] = self.run.memo.get(key := (RoundedDice, self.bits, number, weight, rest), [])
         if not options:
+            length = number * (weight + rest).bit_length()
+            self.run.spend(4 * product_steps(length // 2, length // 2))
             ways, rolls = rest**number << self.bits, (weight + rest) ** number
             for count in range(number + 1):
                 self.run.spend(8 + weight_steps(rolls) * 2)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import repeat
 from math import prod
-from operator import sub
+from operator import add, mul, sub
 from typing import Any, NamedTuple
 
 from rulesc.exact.budget import Budget
@@ -14,8 +14,6 @@ from rulesc.exact.laws import Dist, weight_steps
 Groups = Sequence[tuple[Dist, int]]
 Split = tuple[int, int, Any]
 """How many dice show a face, in how many ways, and the dice that are left after it, or `None` if no more are needed."""
-Starts = dict[Any, int]
-"""The dice that there can be, with their weights."""
 Layer = dict[Any, dict[int, int]]
 """By the dice that are left, the rows of a fold by their keys."""
 
@@ -46,17 +44,14 @@ class LikeDice:
         self.die, self.size, self.total = die, size, die.total**size
         self._known: dict[tuple[int, ...], list[Split]] = {}
 
-    def start(self, steps: Sequence[Sequence[int]]) -> Starts:
-        """All the dice, before a fold that passes these groups of faces."""
+    def start(self, steps: Sequence[Sequence[int]]) -> tuple[Any, int]:
+        """All the dice and their weight, before a fold that passes these groups of faces."""
         self._steps, self._rest = iter(steps), sum(self.die.weights.values())
-        return {self.size: 1}
+        return self.size, 1
 
     def advance(self) -> None:
         self._weight = sum(map(self.die.weights.__getitem__, next(self._steps)))
         self._rest -= self._weight
-
-    def placed(self, left: int) -> int:
-        return self.size - left
 
     def splits(self, left: int, reach: int) -> tuple[int, list[Split]]:
         """How many dice are placed, and how the others can fall if only the first `reach` of all matter."""
@@ -83,19 +78,28 @@ class Kind(NamedTuple):
         return max(0, self.end - self.rolled + left)
 
 
+class Draw:
+    def __init__(self, numbers: Dist, kinds: Sequence[Kind]) -> None:
+        self.numbers, self.size = numbers, max(map(sum, numbers.weights))
+        self.most = [max(column) for column in zip(*numbers.weights, strict=True)]
+        rolls = prod([kind.die.total**most for kind, most in zip(kinds, self.most, strict=True)])
+        self.total, self.counted = numbers.total * rolls, sum(numbers.weights.values()) * rolls
+
+
 class MixedDice:
     """What is left is a number of each kind. Once the faces above 6 are passed, a d8 that is left counts as a d6."""
 
-    def __init__(self, kinds: Sequence[Kind], numbers: Dist | None, run: Budget) -> None:
-        """With `numbers`, how many there are of each kind is left to chance, and the kinds give the most."""
+    def __init__(self, kinds: Sequence[Kind], draws: Sequence[Dist], run: Budget) -> None:
+        """Each of the `draws` adds more dice. It is made as late as it can be."""
         self.kinds, self.run = kinds, run
-        self._numbers = numbers or Dist({tuple([kind.end - kind.start for kind in kinds]): 1}, 1)
-        self.size = max(map(sum, self._numbers.weights))
-        self.total = self._numbers.total * prod([kind.die.total**kind.rolled for kind in kinds])
+        self._draws = [Draw(each, kinds) for each in draws]
+        self._undrawn = sum([each.size for each in self._draws])
+        self.size = sum([kind.end - kind.start for kind in kinds]) + self._undrawn
+        self.total = prod([kind.die.total**kind.rolled for kind in kinds] + [each.total for each in self._draws])
         self._steps = 6 + len(kinds) + weight_steps(self.total) ** 2 // 4
         self._kept = [(position, kind) for position, kind in enumerate(kinds) if not kind.is_whole]
 
-    def start(self, steps: Sequence[Sequence[int]]) -> Starts:
+    def start(self, steps: Sequence[Sequence[int]]) -> tuple[Any, int]:
         self._coming: list[tuple[list[int], list[tuple[int, int]]]] = []
         self.run.spend(8 * len(steps) * len(self.kinds))
         self._rests = [sum(kind.die.weights.values()) for kind in self.kinds]
@@ -107,18 +111,30 @@ class MixedDice:
             earlier = list(map(seen.setdefault, zip(weights, firsts, strict=True), range(len(weights))))
             self._coming.append((weights, [(n, first) for n, first in enumerate(firsts) if 0 <= first != n]))
             firsts = earlier
-        return self._starts()
+        return tuple([kind.rolled for kind in self.kinds]), 1
 
-    def _starts(self) -> Starts:
-        self.run.spend(len(self._numbers.weights) * len(self.kinds) * self._steps)
-        starts = {}
-        for numbers, weight in self._numbers.weights.items():
-            left = [
-                number + kind.rolled - kind.end + kind.start for number, kind in zip(numbers, self.kinds, strict=True)
-            ]
-            unrolled = [kind.die.total ** (kind.rolled - number) for number, kind in zip(left, self.kinds, strict=True)]
-            starts[tuple(left)] = weight * prod(unrolled)
-        return starts
+    def begin_draw(self, is_forced: bool) -> bool:
+        """Whether there is a draw to make, since it adds dice that can show the next face."""
+        for draw in self._draws:
+            if is_forced or any(map(mul, draw.most, self._coming[-1][0])):
+                self._draws.remove(draw)
+                self._draw, self._undrawn = draw, self._undrawn - draw.size
+                self._options = self._options_of(draw)
+                return True
+        return False
+
+    def _options_of(self, draw: Draw) -> list[tuple[tuple[int, ...], int]]:
+        self.run.spend(len(draw.numbers.weights) * len(self.kinds) * self._steps)
+        totals = [kind.die.total for kind in self.kinds]
+        return [
+            (more, weight * prod(map(pow, totals, map(sub, draw.most, more))))
+            for more, weight in draw.numbers.weights.items()
+        ]
+
+    def drawn(self, left: tuple[int, ...]) -> list[Split]:
+        """How far the draw falls short of its largest, in how many ways, and the dice that are then left."""
+        self.run.spend(len(self._options) * self._steps)
+        return [(self._draw.size - sum(more), ways, tuple(map(add, left, more))) for more, ways in self._options]
 
     def advance(self) -> None:
         self._weights, self._merges = self._coming.pop()
@@ -126,7 +142,7 @@ class MixedDice:
 
     def placed(self, left: tuple[int, ...]) -> int:
         """How many dice rank before those that are left, with any that the pool falls short of its largest size."""
-        placed = self.size - sum(left)
+        placed = self.size - self._undrawn - sum(left)
         for position, kind in self._kept:
             placed += left[position] - min(kind.needs(left[position]), kind.end - kind.start)
         return placed
@@ -155,6 +171,8 @@ class MixedDice:
         for shown, ways, after in partial:
             completing -= ways * prod(map(pow, self._rests, after))
             splits.append((shown, ways, self._merged(after)))
+        for draw in self._draws:
+            completing *= draw.counted
         return placed, [*splits, (needed, completing, None)] if completing else splits
 
     def _merged(self, left: list[int]) -> tuple[int, ...]:

@@ -9,6 +9,7 @@ from math import comb
 from rulesc.exact.budget import Budget
 from rulesc.exact.laws import OUTCOME_STEPS, Chained, Dist, Law, as_dist, bind, combine
 from rulesc.exact.sums import ZERO, compound, convolve, repeated, repeats_before, span
+from rulesc.exact.varying import DRAW_STEPS, Varying, likely
 from rulesc.ir.dice import Die
 from rulesc.values import SKIPPED, Value
 
@@ -32,14 +33,6 @@ def _given(dist: Dist) -> Dist:
     return Dist(dist.weights, sum(dist.weights.values()) or 1)
 
 
-def likely(dist: Dist, run: Budget) -> Dist:
-    """If it is cut off already, a distribution without the outcomes that are too rare to count."""
-    if dist.is_exact:
-        return dist
-    rare = dist.total // (run.precision * len(dist.weights) + 1)
-    return Dist({outcome: weight for outcome, weight in dist.weights.items() if weight > rare}, dist.total)
-
-
 def _binomial(number: int, hit: int, miss: int, run: Budget) -> list[tuple[int, int]]:
     run.spend(number * (10 + (number * (hit + miss).bit_length() >> 8) ** 2))
     return [(k, weight) for k in range(number + 1) if (weight := comb(number, k) * hit**k * miss ** (number - k))]
@@ -55,8 +48,8 @@ class Unit:
     def summed(self, score: Score, number: int, run: Budget) -> Dist:
         return repeated(self.scored(score, number, run), number, run)
 
-    def arrangements(self, number: int, run: Budget) -> Dist:
-        """The odds of each set of dice that `number` of these can put in a pool."""
+    def in_pool(self, number: int, run: Budget) -> Varying:
+        """The dice that `number` of these put in a pool."""
         raise NotImplementedError
 
 
@@ -72,14 +65,13 @@ class Single(Unit):
         is_truth = type(next(iter(self.dist.weights), 0)) is bool
         return mapped(self.dist, score or (int if is_truth else None), run)
 
-    def arrangements(self, number: int, run: Budget) -> Dist:
+    def in_pool(self, number: int, run: Budget) -> Varying:
         if not (absent := self.dist.weights.get(SKIPPED)):
-            return Dist({((self.dist, number),): 1}, 1)
+            return Varying([(self.dist, number)])
         present = Dist({item: weight for item, weight in self.dist.weights.items() if item is not SKIPPED}, 1)
         present, hit = _given(present), sum(present.weights.values())
-        return Dist(
-            {((present, k),): weight for k, weight in _binomial(number, hit, absent, run)}, self.dist.total**number
-        )
+        numbers = Dist({(k,): weight for k, weight in _binomial(number, hit, absent, run)}, self.dist.total**number)
+        return Varying([(present, 0)], [numbers])
 
 
 class Exploding(Unit):
@@ -122,24 +114,26 @@ class Exploding(Unit):
 
         return as_dist(bind(self._exploded(number, run), after_first, run), run)
 
-    def arrangements(self, number: int, run: Budget) -> Dist:
+    def in_pool(self, number: int, run: Budget) -> Varying:
         stop, go_on, later_go_on = map(_given, (*self.first, self.added[1]))
         if self.added is self.first:
-            return mapped(self._further(number, run), lambda more: ((stop, number), (go_on, more)), run)
+            return Varying([(stop, number), (go_on, 0)], [mapped(self._further(number, run), lambda n: (0, n), run)])
         # In a fold from the top, added dice become like the first ones, if those that can show less are a kind apart.
         faces, least = self.added[0].weights.items(), min(stop.weights, default=0)
         alike, apart = (
             _given(Dist({f: each for f, each in faces if (f < least) == side}, 1)) for side in (False, True)
         )
         hit, miss = (sum(each.weights.values()) for each in (apart, alike))
+        is_cut = bool(later_go_on.weights)
 
         def with_added(exploded: int) -> Law:
-            first = (stop, number - exploded), (go_on, exploded)
-            odd = Dist(dict(_binomial(exploded, hit, miss, run)), (hit + miss) ** exploded)
-            laws = [odd, self._further(exploded, run)]
-            return combine(laws, lambda n, more: (*first, (alike, exploded - n), (apart, n), (later_go_on, more)), run)
+            odd = likely(Dist(dict(_binomial(exploded, hit, miss, run)), (hit + miss) ** exploded), run, is_cut)
+            further = self._further(exploded, run)
+            run.spend(DRAW_STEPS * len(odd.weights) * len(further.weights))
+            return combine([odd, further], lambda n, more: (number - exploded, exploded, exploded - n, n, more), run)
 
-        return likely(as_dist(bind(self._exploded(number, run), with_added, run), run), run)
+        numbers = as_dist(bind(likely(self._exploded(number, run), run, is_cut), with_added, run), run)
+        return Varying([(die, 0) for die in (stop, go_on, alike, apart, later_go_on)], [likely(numbers, run)])
 
     def _exploded(self, number: int, run: Budget) -> Dist:
         """How many of the first dice explode."""

@@ -37,7 +37,14 @@ class View(NamedTuple):
 
     def flipped(self, size: int) -> View:
         """The same view of so many dice, ranked lowest first."""
-        return self._replace(kind=_OPPOSITES.get(self.kind, self.kind), start=size - self.end, end=size - self.start)
+        kind, start, end = _OPPOSITES.get(self.kind, self.kind), size - self.end, size - self.start
+        from_top = 0 < start < size and not self.from_top[1], 0 < end < size and not self.from_top[0]
+        return self._replace(kind=kind, start=start, end=end, from_top=from_top)
+
+    def is_from_bottom(self, size: int) -> bool:
+        """Whether it needs to know how many dice lie below a face, in a pool of at most that size."""
+        ends = zip((self.start, self.end), self.from_top, strict=True)
+        return self.kind == "last" or any([0 < end < size and not is_from_top for end, is_from_top in ends])
 
     def lowered(self, gap: int) -> View:
         """The view of a pool with fewer dice, which take the lowest ranks."""
