@@ -74,6 +74,11 @@ NUMBERS = [
     *["(if $x $is k then 2 else 0)", "(if $x in 2..3 then 1 else 0)", "doubled($x)", "prize($x + k).n"],
     "(match $x - k { ..0 -> 1, 1, 3 -> 5, _ -> 2 })",
 ] * 4 + ["(doubled($x) with more)", "raised($x)", "6 // ($x - 1)"]
+MARGINS = [
+    *["a - $y", "$y - (a + c)", "abs(a - $y)", "max(a, $y) - min(a, $y)", "max(a, $y) - a", "max(a, $y)", "a + $y"],
+    *["(if a $is $y then (a - $y) // 2 else 0)", "(if a + k $is $y then a else $y) - b", "(if a $is $y then a else 0)"],
+    *["{let m = a + 1; m - $y}", "doubled(a - $y)", "raised($y - a)", "(a - $y)d2", "6 // (a - $y)", "a / 2 - $y / 2"],
+]
 SUMS = [
     *["count((n)d3, 2..)", "(n)d3ro1 + 0", "(n)dF + 0", "count((count((n)d2, 1))d3, ..k)", "size([d2 for _ in 1..n])"],
     *["sum(d2 - 3 for _ in 1..n)", "sum(raised(k) for _ in 0..n)", "any(d2 == 1 for _ in 1..n)"],
@@ -161,6 +166,13 @@ class Shapes:
         lets = "".join(f"let {name} = {self.pick(rolls)}; " for name in names) + self.pick(["", "let a = a + k; "])
         return self.question(lets + self.both(gathered))
 
+    def margins(self):
+        def number():
+            return self.filled(MARGINS).replace("$y", self.pick(["b", "b", "(b - k)", "(b + c)", "-b", "(2 * b)"]))
+
+        a, b = (self.pick(["d3", "2d2", "d2 + k", "(k)d2", "d4 - d2", "6 // (d3 - k)"]) for _ in range(2))
+        return self.question(f"let a = {a}; let c = {self.pick(['k', 'd2', 'a'])}; let b = {b}; {self.both(number)}")
+
     def a_random_number_of_items(self):
         number = self.pick(["d3", "d4 - 1", "count(3d2, 2)", "2d2 - k", "d3 - 2"])
         return self.question(f"let n = {number}; {self.pick(SUMS)}")
@@ -245,6 +257,7 @@ SHAPES = [
     Shapes.rolls_for_each_item,
     Shapes.opposed_pools,
     Shapes.separate_rolls,
+    Shapes.margins,
     Shapes.a_random_number_of_items,
     Shapes.lists_of_pools,
     Shapes.recursion,

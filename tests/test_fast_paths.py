@@ -19,8 +19,9 @@ from rulesc.exact.extremes import with_extremes
 from rulesc.exact.fold import fold
 from rulesc.exact.hands import by_hands
 from rulesc.exact.keeping import best_of_ordinary, kept_total
-from rulesc.exact.laws import Dist, as_dist
+from rulesc.exact.laws import Dist, Summed, as_dist
 from rulesc.exact.linear import solve
+from rulesc.exact.powers import mixed_power
 from rulesc.exact.supply import Kept
 from rulesc.exact.units import Unit
 from rulesc.exact.varying import Varying
@@ -94,6 +95,29 @@ def test_powers_of_a_weighted_die(first, middle, last, count):
         poly = [first * scale, *middle, last]
         terms = [(exponent, each) for exponent, each in enumerate(poly) if each]
         assert polynomials.power(terms, count, None, budget()) == reduce(times, [poly] * count)
+
+
+@SEEDED
+@given(st.lists(st.tuples(st.integers(1, 6), dists(most=4) | st.integers(1, 7)), min_size=1, max_size=3))
+def test_products_of_powers(kinds):
+    dice = [dict.fromkeys(range(die), 1) if type(die) is int else die.weights for _, die in kinds]
+    parts = [Summed(number, dist_of(die)) for (number, _), die in zip(kinds, dice, strict=True)]
+    each = [chances(die) for number, die in parts for _ in range(number)]
+    found = sums.from_coefficients(*mixed_power(parts, 10**9, budget()))
+    assert chances(found) == reduce(lambda a, b: joined(operator.add, a, b), each)
+
+
+@pytest.mark.parametrize(
+    ("question", "outcome", "chance"),
+    [
+        ("1000d6 - 1000d6", -4999, Fraction(2000, 6**2000)),
+        ("500d6 + 500d8 + 20d10ro1", 1020, Fraction(1, 6**500 * 8**500 * 100**20)),
+        ("sum(100d6 for _ in 1..20)", 2001, Fraction(2000, 6**2000)),
+        ("let a = 500d6; let b = 400d8 + 1; if a > b then a - b else 0", 2598, Fraction(900, 6**500 * 8**400)),
+    ],
+)
+def test_many_dice_of_a_few_kinds(question, outcome, chance):
+    assert rulesc.odds(question, max_work=5_000_000)[outcome] == chance
 
 
 @SEEDED

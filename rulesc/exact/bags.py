@@ -15,7 +15,7 @@ from rulesc.exact.keeping import best_of_ordinary
 from rulesc.exact.laws import NEVER, Dist, Law, Lazy, as_dist, bind, mix
 from rulesc.exact.passage import PASSAGES, answers
 from rulesc.exact.polynomials import uniform_power
-from rulesc.exact.sums import ZERO, convolve, from_coefficients
+from rulesc.exact.sums import ZERO, convolve, from_coefficients, repeated
 from rulesc.exact.supply import Groups
 from rulesc.exact.units import Score, Single, Unit, mapped, ordinary, unit_of
 from rulesc.exact.varying import Varying, joined
@@ -23,6 +23,9 @@ from rulesc.exact.vectors import Digits, from_columns
 from rulesc.exact.views import OVER_FACES, View
 from rulesc.ir.dice import Selections, Throw, window
 from rulesc.values import SKIPPED, Value
+
+# The total of more dice keeps its origin, for adding it to others.
+_FEW_DICE = 9
 
 
 class Failed(NamedTuple):
@@ -252,6 +255,8 @@ def _ordinary_total(throw: Throw, run: Budget) -> Dist | None:
             dist = best_of_ordinary(die.sides, number, selections[0][0] == "kh", run)
         elif number == 1:
             dist = ordinary(die, run)
+        elif number > _FEW_DICE:
+            dist = repeated(ordinary(die, run), number, run)
         else:
             dist = from_coefficients(number, uniform_power(die.sides, number, run), die.sides**number)
         run.memo[key] = dist

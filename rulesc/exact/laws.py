@@ -43,7 +43,7 @@ class Dist(Uncertain):
         self.total = total
         self.is_ordered = is_ordered
         """Known to hold whole numbers only, in ascending order."""
-        self.origin: Chained | Summed | None = None
+        self.origin: Chained | Summed | tuple[Summed, ...] | None = None
         """How it came about, where a later step can be quicker for knowing."""
         self.presented: Mapping[Any, int] | None = None
         """The weights as callers get them, which several cells of a sweep may share."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import accumulate, compress, groupby, repeat, starmap
 from operator import add, itemgetter, mul, sub
@@ -169,17 +169,27 @@ def power(terms: list[tuple[int, int]], count: int, enough: int | None, run: Run
         result = times_shifts(1, shifts) ** count if squaring < shifting else reduce(times_shifts, [shifts] * count, 1)
         return unpacked(result, width, size)
     run.spend(steps * (degree * count if enough is None else count))
-    weighted = [(-exponent, (count + 1) * exponent * coefficient, coefficient) for exponent, coefficient in rest]
-    reached = first**count
-    ways = [0] * degree + [reached]
-    for k in range(1, degree * count + 1):
+    weighted = [(exponent, (count + 1) * exponent * coefficient, coefficient) for exponent, coefficient in rest]
+    every = by_recurrence(weighted, first, first**count, degree * count)
+    if enough is None:
+        return list(every)
+    ways, reached = [], 0
+    for each in every:
+        run.spend(steps)
+        ways.append(each)
+        if (reached := reached + each) >= enough:
+            break
+    return ways
+
+
+def by_recurrence(terms: Sequence[tuple[int, int, int]], divisor: int, first: int, degree: int) -> Iterator[int]:
+    """f(0) to f(degree), where k × divisor × f(k) is the sum of (a − k b) f(k − j) over the terms (j, a, b)."""
+    weighted = [(-back, fixed, falling) for back, fixed, falling in terms]
+    ways = [0] * (terms[-1][0] if terms else 0) + [first]
+    yield first
+    for k in range(1, degree + 1):
         total = 0
-        for back, scaled, coefficient in weighted:
-            total += (scaled - k * coefficient) * ways[back]
-        ways.append(total // (k * first))
-        if enough is not None:
-            run.spend(steps)
-            reached += ways[-1]
-            if reached >= enough:
-                break
-    return ways[degree:]
+        for back, fixed, falling in weighted:
+            total += (fixed - k * falling) * ways[back]
+        ways.append(total := total // (k * divisor))
+        yield total

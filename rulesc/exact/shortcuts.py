@@ -13,7 +13,7 @@ from rulesc.exact.budget import guarded
 from rulesc.exact.conditioning import given
 from rulesc.exact.laws import Dist, Law, Mixture, as_dist, combine
 from rulesc.exact.readings import selection_of
-from rulesc.exact.terms import is_addition
+from rulesc.exact.terms import NEGATE, is_addition
 from rulesc.exact.vectors import add_tuples, merge_tuples
 from rulesc.ir.dice import checked
 from rulesc.ir.graph import is_random
@@ -72,6 +72,14 @@ def shortcut(node: Apply) -> Shortcut | None:
                 return sums.add_fractions([zeroed[item] for item in laws[0].items], run) or plainly(laws, run)
         return plainly(laws, run)
 
+    def negate(laws: list[Law], run: Any) -> Law:
+        if type(law := laws[0]) is not Dist:
+            return plainly(laws, run)
+        run.spend(3 * len(law.weights))
+        return sums.negated(law)
+
+    if node.operation is NEGATE:
+        return negate
     if is_addition(node):
         return sums.add_all
     if function in (*_COMPARISONS, max, min):

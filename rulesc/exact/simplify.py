@@ -6,6 +6,7 @@ from math import comb
 
 from rulesc.exact.conditioning import read_in_turn
 from rulesc.exact.exposing import Exposer, is_collection
+from rulesc.exact.margins import with_margins
 from rulesc.exact.per_item import read_with_rolls
 from rulesc.exact.readings import READERS, Read, recognise, unordered, use
 from rulesc.exact.running import with_running_values
@@ -50,7 +51,7 @@ def _narrow(node: Node) -> Node:
     bindings, body = node.bindings, node.parts[-1]
     while type(body) is Let:
         bindings, body = bindings + body.bindings, body.parts[-1]
-    bindings, body = with_totals_named(bindings, body)
+    bindings, body = with_margins(*with_totals_named(bindings, body))
     bindings, body = with_running_values(bindings, body) or first_stage(bindings, body) or (bindings, body)
     body, settled = _narrow(body), dict(_known_before_rolling(bindings))
     for local, value in reversed(_pools_last([binding for binding in bindings if binding[0] not in settled])):

@@ -273,7 +273,7 @@ def _works_by_value(node: Node) -> bool:
     """Whether there is no better way to a node's law than through each combination of its parts' outcomes."""
     if type(node) is not Apply:
         return type(node) is Jump
-    return shortcut(node) is None or (is_operation(node, "add") and sum(map(is_random, node.parts)) == 1)
+    return shortcut(node) is None or (is_operation(node, "add", "negate") and sum(map(is_random, node.parts)) == 1)
 
 
 _WRITERS: dict[type[Node], Callable[[_Statements, Any, Target], None]] = {

@@ -22,9 +22,11 @@ from rulesc.exact.laws import (
     reduced,
     weight_steps,
 )
+from rulesc.exact.powers import mixed_power, parts_of
 from rulesc.values import Value
 
 _FEW_PAIRS = 100
+_QUICK_PRODUCT_STEPS = 1_000
 ZERO = Dist({0: 1}, 1)
 
 
@@ -53,8 +55,7 @@ def convolve(left: Dist, right: Dist, run: Budget) -> Dist:
         return right if left is ZERO else left
     pairs, total = len(left.weights) * len(right.weights), left.total * right.total
     if pairs > _FEW_PAIRS and are_whole(left) and are_whole(right) and 3 * (span(left) + span(right)) < pairs:
-        (left_low, first), (right_low, second) = coefficients(left), coefficients(right)
-        return from_coefficients(left_low + right_low, polynomials.multiply(first, second, run), total)
+        return _of_dense(left, right, total, run)
     run.spend(pairs * (2 + (1 + (left.total.bit_length() >> 8)) * (1 + (right.total.bit_length() >> 8))))
     if len(left.weights) > len(right.weights):
         left, right = right, left
@@ -70,10 +71,28 @@ def convolve(left: Dist, right: Dist, run: Budget) -> Dist:
     return Dist(sums, total)
 
 
+def _of_dense(left: Dist, right: Dist, total: int, run: Budget) -> Dist:
+    (left_low, first), (right_low, second) = coefficients(left), coefficients(right)
+    parts = parts_of(left) + parts_of(right) if parts_of(left) and parts_of(right) else ()
+    steps = polynomials.product_steps(total.bit_length() * len(first), total.bit_length() * len(second))
+    found = mixed_power(parts, steps, run) if parts and steps > _QUICK_PRODUCT_STEPS else None
+    result = from_coefficients(*found or (left_low + right_low, polynomials.multiply(first, second, run), total))
+    result.origin = parts or None
+    return result
+
+
+def negated(dist: Dist) -> Dist:
+    result = Dist({-value: weight for value, weight in reversed(dist.weights.items())}, dist.total, dist.is_ordered)
+    result.origin = tuple([Summed(number, negated(item)) for number, item in parts_of(dist)]) or None
+    return result
+
+
 def repeated(dist: Dist, times: int, run: Budget) -> Dist:
     """The sum of several independent outcomes of one distribution over whole numbers."""
     if times < 2 or not dist.weights or dist is ZERO:
         return dist if times else ZERO
+    if len(parts := parts_of(dist)) == 1 and type(number := parts[0].number) is int:
+        return repeated(parts[0].item, number * times, run)
     result = _power(item := reduced(dist), times, run)
     result.origin = Summed(times, item)
     return result
@@ -185,7 +204,10 @@ def add_all(terms: Sequence[Law], run: Budget) -> Law:
     if not repeats:
         return constant
     result = ZERO
-    for dist, times in repeats.items():
+    # Those that are known to be powers go together, since their sum is then known to be a product of powers.
+    for dist, times in (
+        sorted(repeats.items(), key=lambda pair: not pair[0].origin) if len(repeats) > 2 else repeats.items()
+    ):
         if type(next(iter(dist.weights), 0)) is bool:
             dist = Dist({int(truth): weight for truth, weight in dist.weights.items()}, dist.total)
         dist = dist if times == 1 else repeated(dist, times, run)

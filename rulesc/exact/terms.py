@@ -66,7 +66,7 @@ def terms_of(node: Node) -> list[Node]:
     if not is_whole_sum(node):
         return [node]
     if is_operation(node, "subtract"):
-        return [*terms_of(node.parts[0]), apply(NEGATE, [node.parts[1]])]
+        return [*terms_of(node.parts[0]), *[apply(NEGATE, [term]) for term in terms_of(node.parts[1])]]
     return [term for part in node.parts for term in terms_of(part)]
 
 

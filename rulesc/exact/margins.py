@@ -1,0 +1,74 @@
+"""Two named rolls of which only the difference or the sum matters are one roll, and need no product of outcomes."""
+
+from __future__ import annotations
+
+from itertools import combinations
+
+from rulesc.exact.stages import Bindings
+from rulesc.exact.terms import COMPARISONS, SUBTRACT, is_addition, is_whole_sum
+from rulesc.exact.thresholds import with_edges
+from rulesc.ir.graph import is_random
+from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Switch, Var, is_operation, let, substitute
+from rulesc.ir.operations import ADD_ALL
+from rulesc.types import INT
+
+_MOST_ROLLS = 6
+
+
+def with_margins(bindings: Bindings, body: Node) -> tuple[Bindings, Node]:
+    """If adding one number to both rolls changes nothing, the second can be 0 and the first their difference."""
+    rolled = [n for n, (local, value) in enumerate(bindings) if local.type.kind == "int" and is_random(value)]
+    for first, second in combinations(rolled if len(rolled) <= _MOST_ROLLS else (), 2):
+        (own, own_roll), (other, other_roll) = bindings[first], bindings[second]
+        rest = let(bindings[second + 1 :], body)
+        if not {own, other} <= rest.free or any([own in value.free for _, value in bindings[first : second + 1]]):
+            continue
+        for sign, operation in ((1, SUBTRACT), (-1, ADD_ALL)):
+            # A roll that is only compared needs no product either, nor the long weights of a difference.
+            if _slope(rest, {own: 1, other: sign}) == 0 and not with_edges(other, other_roll, rest):
+                margin = Local(own.name, INT)
+                renamed = {own: Var(margin), other: Const(0)}
+                before = [
+                    *bindings[:first],
+                    *bindings[first + 1 : second],
+                    (margin, Apply(operation, [own_roll, other_roll])),
+                ]
+                after = [(local, substitute(value, renamed)) for local, value in bindings[second + 1 :]]
+                return with_margins(before + after, substitute(body, renamed))
+    return bindings, body
+
+
+def _slope(node: Node, slopes: dict[Local, int]) -> int | None:
+    """How far a node moves when each variable moves by its slope, if that is always the same."""
+    if node.free.isdisjoint(slopes):
+        return 0
+    if type(node) is Var:
+        return slopes[node.local]
+    if type(node) is Let:
+        for local, value in node.bindings:
+            if (slope := _slope(value, slopes)) is None:
+                return None
+            slopes = slopes | {local: slope} if slope else slopes
+        return _slope(node.parts[-1], slopes)
+    found = [slope for part in node.parts if (slope := _slope(part, slopes)) is not None]
+    if len(found) < len(node.parts):
+        return None
+    if not any(found):
+        return 0
+    if type(node) is Switch:
+        return found[1] if not found[0] and len(set(found[1:])) == 1 else None
+    if type(node) is not Apply or node.operation.cost:
+        return None
+    if is_whole_sum(node):
+        return sum(found) if is_addition(node) else found[0] - found[1]
+    if is_operation(node, "negate"):
+        return -found[0]
+    if len(set(found)) > 1:
+        return None
+    return (
+        0
+        if is_operation(node, *COMPARISONS)
+        else found[0]
+        if is_operation(node, "max of several", "min of several")
+        else None
+    )
