@@ -34,6 +34,7 @@ READINGS = [
     "$pick(count($x, f) for f in [3, 1])",
     "$pick(f for f in 1..3 if count($x, f) $is $n)",
     "count(count($x, f) $is $n for f in 1..4)",
+    "sum(if f in $x then $n else 1 for f in 1..3)",
     "$pick(f + count($x, f) for f in 2..$n)",
     "$pick(a for a in $x if count($x, a) $is $n)",
     "$pick(a * count($x, a) for a in $x)",

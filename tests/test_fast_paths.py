@@ -19,7 +19,7 @@ from rulesc.exact.extremes import with_extremes
 from rulesc.exact.fold import fold
 from rulesc.exact.hands import by_hands
 from rulesc.exact.keeping import best_of_ordinary, kept_total
-from rulesc.exact.laws import Dist, Summed, as_dist
+from rulesc.exact.laws import Dist, as_dist
 from rulesc.exact.linear import solve
 from rulesc.exact.powers import mixed_power
 from rulesc.exact.supply import Kept
@@ -101,7 +101,7 @@ def test_powers_of_a_weighted_die(first, middle, last, count):
 @given(st.lists(st.tuples(st.integers(1, 6), dists(most=4) | st.integers(1, 7)), min_size=1, max_size=3))
 def test_products_of_powers(kinds):
     dice = [dict.fromkeys(range(die), 1) if type(die) is int else die.weights for _, die in kinds]
-    parts = [Summed(number, dist_of(die)) for (number, _), die in zip(kinds, dice, strict=True)]
+    parts = [(number, dist_of(die)) for (number, _), die in zip(kinds, dice, strict=True)]
     each = [chances(die) for number, die in parts for _ in range(number)]
     found = sums.from_coefficients(*mixed_power(parts, 10**9, budget()))
     assert chances(found) == reduce(lambda a, b: joined(operator.add, a, b), each)
@@ -112,6 +112,8 @@ def test_products_of_powers(kinds):
     [
         ("1000d6 - 1000d6", -4999, Fraction(2000, 6**2000)),
         ("500d6 + 500d8 + 20d10ro1", 1020, Fraction(1, 6**500 * 8**500 * 100**20)),
+        ("sum((i)d6 for i in 1..40)", 821, Fraction(820, 6**820)),
+        ("{let p = 100d100; count(face in p for face in 1..100)}", 100, Fraction(factorial(100), 100**100)),
         ("sum(100d6 for _ in 1..20)", 2001, Fraction(2000, 6**2000)),
         ("let a = 500d6; let b = 400d8 + 1; if a > b then a - b else 0", 2598, Fraction(900, 6**500 * 8**400)),
     ],
@@ -236,6 +238,7 @@ def test_sets_runs_and_best_of_ordinary_dice(sides, number):
     largest_set = read_each(pools, lambda pool: max(map(pool.count, pool)))
     assert chances(patterns.largest_set(sides, number, budget())) == largest_set
     assert chances(patterns.longest_run(sides, number, budget())) == read_each(pools, longest_run)
+    assert chances(patterns.faces_shown(sides, number, budget())) == read_each(pools, lambda pool: len(set(pool)))
     assert chances(best_of_ordinary(sides, number, True, budget())) == read_each(pools, max)
     assert chances(best_of_ordinary(sides, number, False, budget())) == read_each(pools, min)
 

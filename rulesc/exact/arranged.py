@@ -11,9 +11,9 @@ from rulesc.exact.extremes import with_extremes
 from rulesc.exact.fold import fold
 from rulesc.exact.hands import are_few, by_hands
 from rulesc.exact.keeping import kept_total
-from rulesc.exact.laws import Dist
+from rulesc.exact.laws import Dist, as_dist
 from rulesc.exact.passage import PASSAGES, by_passage
-from rulesc.exact.sums import ZERO, convolve, extreme, repeated
+from rulesc.exact.sums import add_all, extreme, repeated
 from rulesc.exact.supply import Groups, Kept
 from rulesc.exact.units import mapped
 from rulesc.exact.views import View
@@ -64,10 +64,8 @@ def _by_formula(groups: Groups, view: View, run: Budget) -> Dist | None:
             return None
         size += number
     if kind == "sum" and end - start in (size, 0):
-        so_far = ZERO
-        for die, number in groups if start < end else ():
-            so_far = convolve(so_far, repeated(mapped(die, score, run), number, run), run)
-        return so_far
+        terms = [repeated(mapped(die, score, run), number, run) for die, number in groups if start < end]
+        return as_dist(add_all(terms, run), run)
     is_best = kind == "sum" and not score and start == 0 and end > 1 and len(groups) == 1
     if is_best and (found := highest_total(groups[0][0], size, end, run)):
         return found
@@ -75,6 +73,16 @@ def _by_formula(groups: Groups, view: View, run: Budget) -> Dist | None:
         return (
             extreme(groups, start == 0, run) if end - start == 1 else kept_total(groups, end - start, start == 0, run)
         )
-    if kind in _COUNTED and end - start == size and len(groups) == 1 and patterns.is_fair(groups[0][0]):
-        return _COUNTED[kind](len(groups[0][0].weights), size, run)
-    return None
+    if kind not in (*_COUNTED, "tally") or end - start < size or len(groups) != 1 or not patterns.is_fair(groups[0][0]):
+        return None
+    faces = list(groups[0][0].weights)
+    if kind in _COUNTED:
+        return _COUNTED[kind](len(faces), size, run)
+    run.spend(2 * len(view.faces) * (size + 1))
+    scores = view.by_count(faces)
+    # Each face may add something just for showing at all.
+    gains = {each - table[0] for face in faces for table in [scores.get(face, (0, 0))] for each in table[1:]}
+    if len(gains) > 1:
+        return None
+    gain, base = gains.pop(), sum([table[0] for table in scores.values()])
+    return mapped(patterns.faces_shown(len(faces), size, run), lambda shown: base + gain * shown, run)

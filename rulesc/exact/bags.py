@@ -15,7 +15,7 @@ from rulesc.exact.keeping import best_of_ordinary
 from rulesc.exact.laws import NEVER, Dist, Law, Lazy, as_dist, bind, mix
 from rulesc.exact.passage import PASSAGES, answers
 from rulesc.exact.polynomials import uniform_power
-from rulesc.exact.sums import ZERO, convolve, from_coefficients, repeated
+from rulesc.exact.sums import add_all, from_coefficients
 from rulesc.exact.supply import Groups
 from rulesc.exact.units import Score, Single, Unit, mapped, ordinary, unit_of
 from rulesc.exact.varying import Varying, joined
@@ -23,9 +23,6 @@ from rulesc.exact.vectors import Digits, from_columns
 from rulesc.exact.views import OVER_FACES, View
 from rulesc.ir.dice import Selections, Throw, window
 from rulesc.values import SKIPPED, Value
-
-# The total of more dice keeps its origin, for adding it to others.
-_FEW_DICE = 9
 
 
 class Failed(NamedTuple):
@@ -173,11 +170,8 @@ class Bag(Lazy):
         return [view._replace(joins=0) for view in views] if any(missing) else views, missing
 
     def _sum(self, score: Score, run: Budget) -> Dist:
-        so_far = ZERO
-        for unit, number in self.units:
-            if number:
-                so_far = convolve(so_far, unit.summed(score, number, run), run)
-        return so_far
+        terms = [unit.summed(score, number, run) for unit, number in self.units if number]
+        return terms[0] if len(terms) == 1 else as_dist(add_all(terms, run), run)
 
     def _sums(self, scores: Sequence[Score], run: Budget) -> Law:
         if self.throw and (dice := self._dice()):
@@ -255,9 +249,8 @@ def _ordinary_total(throw: Throw, run: Budget) -> Dist | None:
             dist = best_of_ordinary(die.sides, number, selections[0][0] == "kh", run)
         elif number == 1:
             dist = ordinary(die, run)
-        elif number > _FEW_DICE:
-            dist = repeated(ordinary(die, run), number, run)
         else:
             dist = from_coefficients(number, uniform_power(die.sides, number, run), die.sides**number)
+            dist.origin = throw
         run.memo[key] = dist
     return dist

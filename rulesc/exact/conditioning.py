@@ -9,7 +9,7 @@ from rulesc.exact.budget import Budget
 from rulesc.exact.laws import Dist, Law, as_dist, reduced, rounded
 from rulesc.exact.readings import Match, Read, key_of, recognise, unordered, use
 from rulesc.exact.stages import Bindings, with_inputs_first
-from rulesc.exact.terms import parts_always_reached, replaced
+from rulesc.exact.terms import always_reaches, replaced
 from rulesc.exact.together import read_once
 from rulesc.ir.nodes import Apply, Let, Local, Node, Operation, Switch, Var, substitute, walk
 
@@ -34,7 +34,7 @@ def read_in_turn(local: Local, value: Node, body: Node) -> Node | None:
         for position, places in enumerate(chosen):
             for node, match in places:
                 replacements[node] = taken = use(Var(first), match, node, position if len(chosen) > 1 else None)
-                if match.spec.can_fail and _always_reaches(body, node):
+                if match.spec.can_fail and always_reaches(body, node):
                     # The highest of no dice is a fault. Once that is raised, other readings can use the number.
                     checks.append((Local(), taken))
                     replacements.update({each: Var(checks[-1][0]) for each, _ in places})
@@ -43,10 +43,6 @@ def read_in_turn(local: Local, value: Node, body: Node) -> Node | None:
         if rest := _placed(local, value, replaced(body, local, replacements), first, alone):
             return Let([(first, alone), *checks], rest)
     return None
-
-
-def _always_reaches(node: Node, wanted: Node) -> bool:
-    return node is wanted or any(_always_reaches(part, wanted) for part in parts_always_reached(node))
 
 
 def _placed(local: Local, value: Node, node: Node, first: Local, alone: Read) -> Node | None:

@@ -10,6 +10,7 @@ from operator import mul
 from typing import Any, NamedTuple, TypeAlias
 
 from rulesc.estimate import Estimate
+from rulesc.ir.dice import Throw
 from rulesc.roller.run import Run
 from rulesc.values import Value, extent
 
@@ -43,7 +44,7 @@ class Dist(Uncertain):
         self.total = total
         self.is_ordered = is_ordered
         """Known to hold whole numbers only, in ascending order."""
-        self.origin: Chained | Summed | tuple[Summed, ...] | None = None
+        self.origin: Chained | Summed | Mixed | Throw | None = None
         """How it came about, where a later step can be quicker for knowing."""
         self.presented: Mapping[Any, int] | None = None
         """The weights as callers get them, which several cells of a sweep may share."""
@@ -86,6 +87,15 @@ class Summed(NamedTuple):
 
     number: int | Dist
     item: Dist
+
+
+Parts = Sequence[tuple[int, Dist]]
+
+
+class Mixed(NamedTuple):
+    """The sum of so many of each item."""
+
+    parts: Parts
 
 
 NEVER = Dist({}, 1)

@@ -6,21 +6,28 @@ from collections.abc import Iterable, Sequence
 from math import prod
 
 from rulesc.exact.budget import Budget
-from rulesc.exact.laws import Chained, Dist, Summed
+from rulesc.exact.laws import Dist, Mixed, Parts, Summed, reduced
 from rulesc.exact.polynomials import by_recurrence, product_steps
+from rulesc.ir.dice import Throw
 
 _Terms = dict[int, int]
 
 
-def parts_of(dist: Dist) -> tuple[Summed, ...]:
+def parts_of(dist: Dist, may_be_itself: bool = False) -> Parts:
     """The like dice that a distribution is known to be the sum of, if none is cut off."""
-    origin = dist.origin
-    if type(origin) is Summed:
-        return (origin,) if type(origin.number) is int and origin.item.is_exact else ()
-    return () if origin is None or isinstance(origin, Chained | Summed) else origin
+    match dist.origin:
+        case Summed(number, item):
+            if type(number) is int and item.is_exact:
+                return ((number, item),)
+        case Throw(number, die):
+            return ((number, Dist(dict.fromkeys(die.faces, 1), die.sides, True)),)
+        case Mixed(parts):
+            return parts
+    is_die = may_be_itself and dist.is_exact and set(map(type, dist.weights)) == {int}
+    return ((1, reduced(dist)),) if is_die else ()
 
 
-def mixed_power(parts: Sequence[Summed], most_steps: int, run: Budget) -> tuple[int, list[int], int] | None:
+def mixed_power(parts: Parts, most_steps: int, run: Budget) -> tuple[int, list[int], int] | None:
     """The lowest total, the weights from there on and their denominator, unless that takes over so many steps.
 
     If f is the product of the powers A^n, and Q that of the A, then Q f' = R f for another short polynomial R.
@@ -28,7 +35,6 @@ def mixed_power(parts: Sequence[Summed], most_steps: int, run: Budget) -> tuple[
     factors: dict[tuple[tuple[int, int], ...], int] = {}
     low, degree, first, total, is_symmetric = 0, 0, 1, 1, True
     for number, item in parts:
-        assert isinstance(number, int)
         least, most = min(item.weights), max(item.weights)
         terms = tuple(sorted([(value - least, weight) for value, weight in item.weights.items()]))
         is_fair = most - least + 1 == len(terms) == item.total

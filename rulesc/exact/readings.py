@@ -251,7 +251,10 @@ def tally(node: Node, face: Local) -> Match | None:
 def _distinct_faces(source: Node) -> Node | None:
     if type(source) is Const:
         return source if 0 < len(set(source.value)) == len(source.value) else None
-    ends = source.parts[0].parts if is_operation(source, "numbers") and is_operation(source.parts[0], "range") else ()
+    if not is_operation(source, "numbers"):
+        return None
+    span = source.parts[0]
+    ends = list(map(Const, span.value)) if type(span) is Const else span.parts if is_operation(span, "range") else ()
     if not ends or not all(map(is_whole, ends)) or any(is_random(end) or can_fail(end) for end in ends):
         return None
     return Apply(

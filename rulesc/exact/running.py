@@ -12,6 +12,7 @@ from rulesc.exact.stages import COARSE, Bindings
 from rulesc.exact.terms import (
     TUPLE,
     adds_once,
+    always_reaches,
     is_plain_list,
     is_whole_sum,
     item_of,
@@ -27,6 +28,7 @@ from rulesc.values import Value
 _MOST_BINDINGS = 40
 _GATHERING: dict[str, Callable[..., Value]] = {"max": max, "min": min, "max of several": max, "min of several": min}
 _COARSE = {*COARSE, "sum", "size", "count in", "count of", "has", "any", "all", "largest_set", "longest_run"}
+_PICKS = ("max", "min", "nth")
 
 
 class _Running(NamedTuple):
@@ -42,7 +44,7 @@ def with_running_values(bindings: Bindings, body: Node) -> tuple[Bindings, Node]
         if len(rolls) < 2 and not is_random(rest):
             continue
         while rolls:
-            finder = _Finder(frozenset(rolls))
+            finder = _Finder(frozenset(rolls), rest)
             rewritten = finder.rewrite(rest, frozenset())
             # A roll that is read once does better in the place where it is read.
             reads = Counter([local for each in finder.found for local in each.operands])
@@ -108,7 +110,7 @@ def _loses_detail(node: Node, roll: Local) -> bool:
     """Whether a node gives a number or truth value that several outcomes of a roll may share."""
     if adds_once(node, roll) or type(node) is not Apply:
         return False
-    return node.operation.name in _COARSE or (
+    return is_operation(node, *_COARSE, *_PICKS) or (
         is_whole_sum(node) and not any(adds_once(part, roll) for part in terms_of(node))
     )
 
@@ -116,16 +118,19 @@ def _loses_detail(node: Node, roll: Local) -> bool:
 class _Finder:
     """Replaces sums and extremes over the rolls by items of the tuple `values`."""
 
-    def __init__(self, rolls: frozenset[Local]) -> None:
-        self.rolls = rolls
+    def __init__(self, rolls: frozenset[Local], body: Node) -> None:
+        self.rolls, self.body = rolls, body
         self.values = Local()
         self.found: list[_Running] = []
 
     def _owner(self, node: Node, inner: frozenset[Local]) -> Local | None:
         """The one roll that a node reads, if the node can be worked out as soon as that is rolled."""
         read = node.free & self.rolls
-        is_movable = not (node.free & inner or is_random(node) or can_fail(node) or may_be_undecided(node))
-        return next(iter(read)) if len(read) == 1 and is_movable else None
+        if len(read) != 1 or node.free & inner or is_random(node) or may_be_undecided(node):
+            return None
+        # The highest of no dice is a fault, which may come sooner if it is sure to come.
+        is_safe = not can_fail(node) or (is_operation(node, *_PICKS) and always_reaches(self.body, node))
+        return next(iter(read)) if is_safe else None
 
     def _split(self, gather: Callable[..., Value], operands: list[Node], inner: frozenset[Local]) -> list[Node] | None:
         """The operands, with one running value in place of those that it can hold."""

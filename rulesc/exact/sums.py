@@ -16,6 +16,7 @@ from rulesc.exact.laws import (
     OUTCOME_STEPS,
     Dist,
     Law,
+    Mixed,
     Summed,
     as_dist,
     bind,
@@ -26,7 +27,7 @@ from rulesc.exact.powers import mixed_power, parts_of
 from rulesc.values import Value
 
 _FEW_PAIRS = 100
-_QUICK_PRODUCT_STEPS = 1_000
+_FEW_OUTCOMES = 150
 ZERO = Dist({0: 1}, 1)
 
 
@@ -55,7 +56,8 @@ def convolve(left: Dist, right: Dist, run: Budget) -> Dist:
         return right if left is ZERO else left
     pairs, total = len(left.weights) * len(right.weights), left.total * right.total
     if pairs > _FEW_PAIRS and are_whole(left) and are_whole(right) and 3 * (span(left) + span(right)) < pairs:
-        return _of_dense(left, right, total, run)
+        (left_low, first), (right_low, second) = coefficients(left), coefficients(right)
+        return from_coefficients(left_low + right_low, polynomials.multiply(first, second, run), total)
     run.spend(pairs * (2 + (1 + (left.total.bit_length() >> 8)) * (1 + (right.total.bit_length() >> 8))))
     if len(left.weights) > len(right.weights):
         left, right = right, left
@@ -71,19 +73,13 @@ def convolve(left: Dist, right: Dist, run: Budget) -> Dist:
     return Dist(sums, total)
 
 
-def _of_dense(left: Dist, right: Dist, total: int, run: Budget) -> Dist:
-    (left_low, first), (right_low, second) = coefficients(left), coefficients(right)
-    parts = parts_of(left) + parts_of(right) if parts_of(left) and parts_of(right) else ()
-    steps = polynomials.product_steps(total.bit_length() * len(first), total.bit_length() * len(second))
-    found = mixed_power(parts, steps, run) if parts and steps > _QUICK_PRODUCT_STEPS else None
-    result = from_coefficients(*found or (left_low + right_low, polynomials.multiply(first, second, run), total))
-    result.origin = parts or None
-    return result
-
-
 def negated(dist: Dist) -> Dist:
-    result = Dist({-value: weight for value, weight in reversed(dist.weights.items())}, dist.total, dist.is_ordered)
-    result.origin = tuple([Summed(number, negated(item)) for number, item in parts_of(dist)]) or None
+    def flipped(each: Dist) -> Dist:
+        return Dist({-value: weight for value, weight in reversed(each.weights.items())}, each.total, each.is_ordered)
+
+    result = flipped(dist)
+    if len(dist.weights) > _FEW_OUTCOMES // 10 and (parts := parts_of(dist)):
+        result.origin = Mixed([(number, flipped(item)) for number, item in parts])
     return result
 
 
@@ -91,8 +87,8 @@ def repeated(dist: Dist, times: int, run: Budget) -> Dist:
     """The sum of several independent outcomes of one distribution over whole numbers."""
     if times < 2 or not dist.weights or dist is ZERO:
         return dist if times else ZERO
-    if len(parts := parts_of(dist)) == 1 and type(number := parts[0].number) is int:
-        return repeated(parts[0].item, number * times, run)
+    if dist.origin and len(parts := parts_of(dist)) == 1:
+        return repeated(parts[0][1], parts[0][0] * times, run)
     result = _power(item := reduced(dist), times, run)
     result.origin = Summed(times, item)
     return result
@@ -203,11 +199,8 @@ def add_all(terms: Sequence[Law], run: Budget) -> Law:
             constant = constant + term
     if not repeats:
         return constant
-    result = ZERO
-    # Those that are known to be powers go together, since their sum is then known to be a product of powers.
-    for dist, times in (
-        sorted(repeats.items(), key=lambda pair: not pair[0].origin) if len(repeats) > 2 else repeats.items()
-    ):
+    result = _of_known_dice(repeats, run) if len(repeats) > 1 else ZERO
+    for dist, times in repeats.items():
         if type(next(iter(dist.weights), 0)) is bool:
             dist = Dist({int(truth): weight for truth, weight in dist.weights.items()}, dist.total)
         dist = dist if times == 1 else repeated(dist, times, run)
@@ -217,6 +210,27 @@ def add_all(terms: Sequence[Law], run: Budget) -> Law:
     run.spend(3 * len(result.weights))
     is_ordered = result.is_ordered and type(constant) is int
     return Dist({value + constant: weight for value, weight in result.weights.items()}, result.total, is_ordered)
+
+
+def _of_known_dice(repeats: dict[Dist, int], run: Budget) -> Dist:
+    """Takes out the terms that are sums of like dice, and adds them all at once, if that is quicker."""
+    size = sum([len(dist.weights) * times for dist, times in repeats.items()])
+    if size < _FEW_OUTCOMES:
+        return ZERO
+    known = {dist: own for dist, times in repeats.items() if (own := parts_of(dist, times > 1))}
+    parts = [(number * repeats[dist], item) for dist, own in known.items() for number, item in own]
+    bits = sum([dist.total.bit_length() * repeats[dist] for dist in known])
+    sizes = sorted([len(dist.weights) * repeats[dist] for dist in known])
+    steps = sum(
+        [polynomials.product_steps(bits * a, bits * b) for a, b in zip(accumulate(sizes), sizes[1:], strict=False)]
+    )
+    if not steps or not (found := mixed_power(parts, steps, run)):
+        return ZERO
+    for dist in known:
+        del repeats[dist]
+    result = from_coefficients(*found)
+    result.origin = Mixed(parts)
+    return result
 
 
 def add_fractions(terms: Sequence[Law], run: Budget) -> Dist | None:

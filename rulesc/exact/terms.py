@@ -84,6 +84,10 @@ def parts_always_reached(node: Node) -> Sequence[Node]:
     return node.parts if type(node) in (Apply, Let) else node.parts[:1]
 
 
+def always_reaches(node: Node, wanted: Node) -> bool:
+    return node is wanted or any(always_reaches(part, wanted) for part in parts_always_reached(node))
+
+
 def may_skip(item: Node) -> bool:
     """Whether a filter can leave a loop's item out."""
     if type(item) is Let or type(item) is Switch:

@@ -65,6 +65,12 @@ class Single(Unit):
         is_truth = type(next(iter(self.dist.weights), 0)) is bool
         return mapped(self.dist, score or (int if is_truth else None), run)
 
+    def summed(self, score: Score, number: int, run: Budget) -> Dist:
+        if not score and number > 1 and type(faces := self.dist.origin) is Chained:
+            # Dice add up alike whether they explode into one or into more, and the latter share one tail.
+            return Exploding(faces, faces).summed(None, number, run)
+        return super().summed(score, number, run)
+
     def in_pool(self, number: int, run: Budget) -> Varying:
         if not (absent := self.dist.weights.get(SKIPPED)):
             return Varying([(self.dist, number)])
