@@ -107,6 +107,30 @@ def test_products_of_powers(kinds):
     assert chances(found) == reduce(lambda a, b: joined(operator.add, a, b), each)
 
 
+SUMMED = {
+    "d6": dict.fromkeys(range(1, 7), 1),
+    "d2": {1: 1, 2: 1},
+    "dF": {-1: 1, 0: 1, 1: 1},
+    "d4ro1": {1: 1, 2: 5, 3: 5, 4: 5},
+    "d{0,2,2,6}": {0: 1, 2: 2, 6: 1},
+}
+
+
+@settings(SEEDED, max_examples=25)
+@given(
+    st.lists(
+        st.tuples(st.sampled_from("+-"), st.integers(1, 45), st.sampled_from(list(SUMMED))), min_size=2, max_size=4
+    )
+)
+def test_sums_and_differences_of_many_dice(terms):
+    expected = {0: 1}
+    for sign, number, name in terms:
+        for _ in range(number):
+            expected = joined(operator.add if sign == "+" else operator.sub, expected, SUMMED[name])
+    odds = rulesc.odds("0" + "".join(f" {sign} {number}{name}" for sign, number, name in terms))
+    assert dict(odds) == chances(dist_of(expected))
+
+
 @pytest.mark.parametrize(
     ("question", "outcome", "chance"),
     [
