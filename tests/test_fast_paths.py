@@ -119,7 +119,7 @@ SUMMED = {
 @settings(SEEDED, max_examples=25)
 @given(
     st.lists(
-        st.tuples(st.sampled_from("+-"), st.integers(1, 45), st.sampled_from(list(SUMMED))), min_size=2, max_size=4
+        st.tuples(st.sampled_from("+-"), st.integers(50, 90), st.sampled_from(list(SUMMED))), min_size=2, max_size=4
     )
 )
 def test_sums_and_differences_of_many_dice(terms):
