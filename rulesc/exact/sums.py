@@ -224,7 +224,7 @@ def _of_known_dice(repeats: dict[Dist, int], run: Budget) -> Dist:
     steps = sum(
         [polynomials.product_steps(bits * a, bits * b) for a, b in zip(accumulate(sizes), sizes[1:], strict=False)]
     )
-    if not steps or not (found := mixed_power(parts, steps, run)):
+    if not steps or not (found := mixed_power(parts, 2 * steps, run)):
         return ZERO
     for dist in known:
         del repeats[dist]
