@@ -145,9 +145,11 @@ class Expression:
             raise with_witness(fault, self.function, arguments).at(self.function.span) from None
         except RecursionError:
             raise too_deep(self.function.span) from None
-        # The next question, such as the next cell of a sweep, reuses this one's work while that is small.
+        # The next question, such as the next cell of a sweep, reuses this one's work.
         session.remembered += session.spent
-        if session.remembered < _WORK_REMEMBERED and not self._idle:
+        if session.remembered > _WORK_REMEMBERED:
+            session.forget_most()
+        if not self._idle:
             self._idle.append(session)
         return Odds(dist)
 

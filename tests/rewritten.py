@@ -9,6 +9,9 @@ POOLS += ["pool(d2, d3)", "pool(2d2, d4)", "2d{0,0,2,-1}", "(if k > 1 then 2d3 e
 RULES = """
 rule doubled(x: int) = x * 2
 rule raised(x: int) = x + d2
+rule both(n: int) = {p: (n)d3, n: raised(doubled(n))}
+rule topped(p: pool) -> pool = pool(p, (count(p, 2))d2)
+sheet Two { p: pool; n: int; let twice = doubled(n); require n + sum(p) != 8 }
 modifier more { doubled.x += 1 }
 table prize(x: int) {
   | x    | n |
@@ -24,6 +27,8 @@ READINGS = [
     *["count($x, $n)", "count($x, $n..)", "sum($x)", "size($x)", "largest_set($x)", "longest_run($x)", "max($x)"],
     *["sum(highest($x, $n))", "sum(lowest($x, 1))", "nth($x, 2)", "count($x, max($other))", "count($x, min($other))"],
     *["count($x, $pick($x))", "{let top = $pick($x); top * count($x, top)}", "count($x, nth($x, 2))"],
+    *["count($x, d2..)", "sum(highest($x, d2))", "{let t = d2 + k; t + count($x, t)}", "count($x, 6 // (d3 - 1))"],
+    "sum(count(each, 2..) - size(each) for each in [pool($x), 2d2])",
     "count(a $is $n for a in $x)",
     "count(a < nth($x, 2) for a in $x)",
     "count(a > sum(highest($other, 1)) for a in $x)",
@@ -134,6 +139,8 @@ class Shapes:
         views = ["pool(p, q)", "pool(p, d3, 2)", "pool(highest(p, k), (k)d2)", "highest(p, 2)", "lowest(pool(p, q), k)"]
         views += ["[a for a in p if a $is k]", "[if a $is 2 then d3 else a for a in p]", "[a for a in p if d2 == 1]"]
         views += ["[count(p, f) for f in 1..3 if f in p]", "[6 // (a - k) for a in q]"]
+        views += ["pool(p, (count(q, 2))d2)", "pool([a for a in p if a > 1], q)", "topped(q)", "pool(q, q)", "pool(p)"]
+        views += ["if count(q, 2) $is k then q else pool(p)", "pool([if a == 1 then d2 else a for a in q])"]
         readings = [*READINGS, *["sum(a + d2 for a in $x)", "size([a for a in $x if a > 1])", "sum($x)"] * 5]
         answer = self.both(lambda: self.filled(readings, self.pick("vvvpq")))
         return self.question(
@@ -174,6 +181,20 @@ class Shapes:
         a, b = (self.pick(["d3", "2d2", "d2 + k", "(k)d2", "d4 - d2", "6 // (d3 - k)"]) for _ in range(2))
         return self.question(f"let a = {a}; let c = {self.pick(['k', 'd2', 'a'])}; let b = {b}; {self.both(number)}")
 
+    def records_of_rolls(self):
+        records = ["{p: $x, n: d2}", "{p: $x, n: 6 // (d3 - k)}", "{let q = $x; {p: q, n: count(q, 2..)}}", "both(k)"]
+        records += ["if k > 1 then both(k) else {p: $x, n: 1}", "(both(k) with more)", "Two(p: $x, n: d2)"]
+        record, pool = self.pick(records), self.pick(POOLS)
+        reads = [*READINGS, *["r.n", "r.n * d2", "size([r])", f"({record.replace('$x', pool)}).n"] * 8]
+        return self.question(f"let r = {record.replace('$x', pool)}; {self.both(lambda: self.filled(reads, 'r.p'))}")
+
+    def lists_of_records(self):
+        items = ["{a: d2, b: d3 - k}", "{let x = d3; {a: x, b: x * d2}}", "{a: i, b: d2}"]
+        loop = f"[{self.pick(items)} for i in 1..(k + 1){self.pick(['', '', ' if d2 == 1'])}]"
+        reads = ["$pick(x.a for x in s)", "$pick(x.b - x.a for x in s if x.a $is 2)", "count(x.b $is 1 for x in s)"]
+        reads += ["size(s)", "$pick(6 // x.b for x in s)", "$pick(count(s, x) for x in s)"]
+        return self.question(f"let s = {loop}; {self.both(lambda: self.filled(reads))}")
+
     def a_random_number_of_items(self):
         number = self.pick(["d3", "d4 - 1", "count(3d2, 2)", "2d2 - k", "d3 - 2"])
         return self.question(f"let n = {number}; {self.pick(SUMS)}")
@@ -210,6 +231,16 @@ class Shapes:
         result = f"if n <= 0 then {self.pick(ENDINGS[kind])} else {body(3, ['a', 'b'])}"
         question = f"f({self.pick('123')}, 1, {self.pick(['0', 'd2'])})"
         return Program(f"rule f(n: int, a: int, b: int) -> {kind} = {result}\n", question)
+
+    def counts_passed_on(self):
+        tests = ["a $is 2", "min(a, 2) == 2", "a mod 2 == 0", "a mod 3 $is 1", "d2 == 1", "a $is b", "a + b $is 3"]
+        a, b = (
+            self.pick(["$x + 1", "$x + 1", "$x", "$x + d2", "$x - 1", "0", "6 // $x"]).replace("$x", x) for x in "ab"
+        )
+        call, other = f"f(n - d2, {a}, {b})", self.pick(["f(n - 1, a + 2, b)", "f(n - 1, b, a)", "f(n - 2, a, b)", "1"])
+        ending = self.filled(["n", "a - b", "a + b", "if a $is b then 1 else 0", "if a $is 3 then 1 else 0", "b"])
+        body = f"if n <= 0 then ({ending}) else if {self.filled(tests)} then {call} else {other}"
+        return Program(f"rule f(n: int, a: int, b: int) -> int = {body}\n", f"f(3, {self.pick(['0', '1', 'd6'])}, 1)")
 
     def recursion_from_several_starts(self):
         rules, _ = self.recursion()[:2]
@@ -259,6 +290,9 @@ SHAPES = [
     Shapes.opposed_pools,
     Shapes.separate_rolls,
     Shapes.margins,
+    Shapes.records_of_rolls,
+    Shapes.lists_of_records,
+    Shapes.counts_passed_on,
     Shapes.a_random_number_of_items,
     Shapes.lists_of_pools,
     Shapes.recursion,

@@ -528,6 +528,11 @@ ABOVE_ONE = [5] * 15 + [7] * 15 + [11] * 10
 AT_MOST_TWO_ABOVE_ONE = 1 + sum(ABOVE_ONE) + sum(map(prod, combinations(ABOVE_ONE, 2)))
 MIXED_ROLLS = 6**15 * 8**15 * 12**10
 LARGE = """
+rule lead(n: int, a: int = 0, b: int = 0) -> int = if n == 0 then a - b else lead(n - 1, a + d6, b + d6)
+
+rule logged(health: int, turn: int) -> bool =
+  health <= 0 or logged(health - (d20 // 20) * (if turn == 1 then 2 else 1), turn + 1)
+
 rule blast(n: int) = {damage: (n)d10, hit: d20 >= 10}
 rule per_die(n: int) = sum(if die >= 4 then d6 else 0 for die in (n)d6)
 rule scores() {
@@ -712,6 +717,26 @@ rule botches(n: int) {
         ("sneak(20)", 2, 20 * Fraction(8, 20) ** 19 * Fraction(11, 20) / 48),
         ("second_chance(40)", 6, Fraction(43, 10**43)),
         ("{let p = 40d6; [count(p, max(p)), count(p, min(p))]}", (20, 20), Fraction(15 * comb(40, 20), 6**40)),
+        ("{let r = {p: 40d10, n: 8}; count(r.p, r.n..) - count(r.p, 1)}", 40, Fraction(3**40, 10**40)),
+        ("{let a = 20d10; let b = 20d10; let p = pool(a, b); count(p, 8..) - count(p, 1)}", -40, Fraction(1, 10**40)),
+        (
+            "{let p = 40d10; let q = pool(p, (count(p, 10))d10); count(q, 8..) - count(q, 1)}",
+            80,
+            Fraction(3**40, 10**80),
+        ),
+        ("{let p = 40d10; count(p, (d2 + 8)..) - count(p, 1)}", 40, Fraction(2**40 + 1, 2 * 10**40)),
+        (
+            "{let a = 20d6; let b = 20d6; count(if count(a, 6) > count(b, 6) then a else b, 6)}",
+            0,
+            Fraction(5**40, 6**40),
+        ),
+        (
+            "{let s = [{a: d6 + 0, b: d2 + 0} for _ in 1..40]; max(x.a for x in s) + sum(x.b for x in s)}",
+            41,
+            Fraction(1, 12**40),
+        ),
+        ("lead(100)", 500, Fraction(1, 36**100)),
+        ("logged(30, 1)", True, 1),
         ("botches(40)", True, Fraction(7**40 - 6**40, 10**40)),
     ],
 )
@@ -753,3 +778,18 @@ def test_forty_mixed_exploding_dice():
     # Unless two d12 explode, or one does twice.
     fewer = Fraction(11, 12) ** 10 * (1 + Fraction(10, 12))
     assert 0 <= 1 - fewer - odds[24] <= odds.error_bound < PROMISE
+
+
+def test_a_sweep_keeps_its_dearest_work(monkeypatch):
+    monkeypatch.setattr("rulesc.api._WORK_REMEMBERED", 0)
+    sweep = rulesc.compile("let p = 20d10; largest_set(p) + longest_run(p) + count(p, 8..) >= t", t=int)
+    assert sweep.odds(t=1)[True] == 1
+    # All dice show 8 or more: twenty alike, nineteen and a neighbour, or eighteen and both the other faces.
+    assert sweep.odds(t=41, max_work=2_000)[True] == Fraction(3 + 4 * 20 + 3 * 20 * 19, 10**20)
+
+
+def test_the_sum_of_many_penetrating_dice():
+    odds = rulesc.odds("100d6!p")
+    assert odds.error_bound < PROMISE
+    # A die is worth 3.5, and one in six adds a chain worth 2.5 / (1 - 1/6).
+    assert abs(odds.mean - 400) < Fraction(1, 10**9)

@@ -53,7 +53,7 @@ class _Sessions:
         self.spent += spent
         self._session.remembered += spent
         if self._session.remembered > _WORK_REMEMBERED:
-            self._session = Session(self.work, self.progress)
+            self._session.forget_most()
         self._session.work = self.work
         self._session.renew()
         return self._session

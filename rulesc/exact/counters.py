@@ -49,7 +49,7 @@ def round_counter(function: Function) -> Counter | None:
     passed = {local: [call.parts[n] for call in calls] for n, local in enumerate(function.parameters)}
     fixed = {local for local, parts in passed.items() if all(type(p) is Var and p.local is local for p in parts)}
     for position, (local, parts) in enumerate(passed.items()):
-        stride, *others = {_stride(part, local) for part in parts} or {0}
+        stride, *others = {stride_of(part, local) for part in parts} or {0}
         if stride and not others and not _LastRound(function, local, stride > 0, fixed).may_call(function.body):
             return Counter(position, stride, _tests(function.body, local, fixed, parts))
     return None
@@ -93,7 +93,7 @@ class _LastRound(NamedTuple):
         return None
 
 
-def _stride(node: Node, local: Local) -> int:
+def stride_of(node: Node, local: Local) -> int:
     match node:
         case Apply(parts=[Var(local=moved), Const(value=int(number))]) if moved is local:
             return {"add": number, "subtract": -number}.get(node.operation.name, 0)

@@ -46,6 +46,8 @@ def restated(node: Node) -> Node:
         return node.rebuilt([node.parts[0], _against_extreme(node.parts[1], node.locals[0])])
     if type(node) is Apply and node.operation.name == "within" and not node.free:
         return node.parts[0] if is_inside(bounds(node.parts[0], {}, 0), node.operation.detail) else node
+    if is_operation(node, "pool") and len(node.parts) == 1:
+        return node.parts[0]
     if type(node) is Apply and node.operation.name == "adjust":
         return _plainly_adjusted(node)
     if type(node) is Let:

@@ -51,6 +51,9 @@ class Inliner:
         body = substitute(
             function.body, {local: Var(fresh[local]) if local in fresh else part for local, part in pairs}
         )
+        if type(body) is Under and not self.modifiers and type(none := body.parts[0]) is Const and not none.value:
+            # A sheet shuts out modifiers, of which there are none.
+            body = body.parts[1]
         return let(
             [(fresh[local], part) for local, part in pairs if local in fresh], self.with_small_calls_opened(body)
         )

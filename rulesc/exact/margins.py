@@ -13,6 +13,8 @@ from rulesc.ir.operations import ADD_ALL
 from rulesc.types import INT
 
 _MOST_ROLLS = 6
+MERGES = (1, SUBTRACT), (-1, ADD_ALL)
+"""How far the second number moves with the first, and what then stays the same."""
 
 
 def with_margins(bindings: Bindings, body: Node) -> tuple[Bindings, Node]:
@@ -23,9 +25,9 @@ def with_margins(bindings: Bindings, body: Node) -> tuple[Bindings, Node]:
         rest = let(bindings[second + 1 :], body)
         if not {own, other} <= rest.free or any([own in value.free for _, value in bindings[first : second + 1]]):
             continue
-        for sign, operation in ((1, SUBTRACT), (-1, ADD_ALL)):
+        for sign, operation in MERGES:
             # A roll that is only compared needs no product either, nor the long weights of a difference.
-            if _slope(rest, {own: 1, other: sign}) == 0 and not with_edges(other, other_roll, rest):
+            if slope_of(rest, {own: 1, other: sign}) == 0 and not with_edges(other, other_roll, rest):
                 margin = Local(own.name, INT)
                 renamed = {own: Var(margin), other: Const(0)}
                 before = [
@@ -38,7 +40,7 @@ def with_margins(bindings: Bindings, body: Node) -> tuple[Bindings, Node]:
     return bindings, body
 
 
-def _slope(node: Node, slopes: dict[Local, int]) -> int | None:
+def slope_of(node: Node, slopes: dict[Local, int]) -> int | None:
     """How far a node moves when each variable moves by its slope, if that is always the same."""
     if node.free.isdisjoint(slopes):
         return 0
@@ -46,11 +48,11 @@ def _slope(node: Node, slopes: dict[Local, int]) -> int | None:
         return slopes[node.local]
     if type(node) is Let:
         for local, value in node.bindings:
-            if (slope := _slope(value, slopes)) is None:
+            if (slope := slope_of(value, slopes)) is None:
                 return None
             slopes = slopes | {local: slope} if slope else slopes
-        return _slope(node.parts[-1], slopes)
-    found = [slope for part in node.parts if (slope := _slope(part, slopes)) is not None]
+        return slope_of(node.parts[-1], slopes)
+    found = [slope for part in node.parts if (slope := slope_of(part, slopes)) is not None]
     if len(found) < len(node.parts):
         return None
     if not any(found):

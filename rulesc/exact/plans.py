@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from rulesc.exact.counters import Counter, round_counter, steering_of
 from rulesc.exact.formulas import NODES_A_STEP, Needs
 from rulesc.exact.identities import restated
+from rulesc.exact.parameters import with_fewer_states
 from rulesc.exact.repeating import as_loop
 from rulesc.exact.simplify import simplify
 from rulesc.exact.statements import giving_law, pouring
@@ -68,7 +69,7 @@ def _kept(function: Function, key: Any, make: Callable[[], _T]) -> _T:
 
 
 def _simplified(function: Function, modifiers: effects.Modifiers) -> Node:
-    body = simplify(function.body, modifiers)
+    body = simplify(with_fewer_states(function), modifiers)
     if facts(function).circle != {function} or function.effects:
         return body
     body = without_counts(function, body)

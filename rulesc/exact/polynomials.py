@@ -16,6 +16,7 @@ Runs = list[tuple[int, int, int]]
 _WORDS = {2: "H", 4: "I", 8: "Q"}
 # Choosing a method would take about as long as this.
 _QUICK_STEPS = 200
+_STEPS_A_RUN = 20
 _DIGIT_BITS = 30
 _KARATSUBA_DIGITS = 70
 
@@ -112,11 +113,14 @@ def multiply(left: list[int], right: list[int], run: Run) -> list[int]:
     packing = size * (1 if width in _WORDS else 2)
     if whole + packing > _QUICK_STEPS:
         left_runs, right_runs = (sum(map(bool, map(itemgetter(0), groupby(each)))) for each in (left, right))
-        if left_runs * len(right) < right_runs * len(left):
+        if left_runs * (_STEPS_A_RUN + len(right)) < right_runs * (_STEPS_A_RUN + len(left)):
             left, right, right_runs = right, left, left_runs
         left_bits, right_bits = max(left).bit_length(), max(right).bit_length()
         shifting = shift_steps(len(right) - right.count(0), size, width, right_bits)
-        if right_runs * (20 + len(left) * product_steps(left_bits, right_bits)) <= min(whole, shifting) + packing:
+        if (
+            right_runs * (_STEPS_A_RUN + len(left) * product_steps(left_bits, right_bits))
+            <= min(whole, shifting) + packing
+        ):
             return times_runs(left, runs_of(right), run)
         if shifting < whole:
             run.spend(shifting + packing + 3 * size)

@@ -10,7 +10,7 @@ from rulesc.exact.budget import Budget
 from rulesc.exact.laws import Dist, Law, Lazy, Mixture, Uncertain, as_dist, bind, combine, listed
 from rulesc.exact.sums import add_all, are_whole, compound
 from rulesc.exact.supply import Kept
-from rulesc.exact.units import Score, Single, Unit, unit_of
+from rulesc.exact.units import Score, Single, Unit, mapped, unit_of
 from rulesc.exact.varying import Varying
 from rulesc.ir.dice import Selections, Throw, window
 from rulesc.values import SKIPPED, Value
@@ -79,9 +79,11 @@ def read(law: Law, readings: Sequence[Reading], run: Budget) -> Law:
         return law
     if is_total and type(law) is Series and all([_is_number(item) for item in set(law.items)]):
         return add_all(law.items, run)
-    bag = law.as_bag(run) if type(law) is Series else law
-    if type(bag) is Bag and (bag is law or _suits_a_bag(bag, readings)):
+    bag, numbered = law.as_bag(run) if type(law) is Series else law, None
+    if type(bag) is Bag and (bag is law or _suits_a_bag(bag, readings) or (numbered := _numbered(bag, readings, run))):
         try:
+            if numbered:
+                return numbered[0].read(numbered[1], run)
             return bag.total(run) if is_total else bag.read(readings, run)
         except RulesError as fault:
             # A score fails for some face. Whether the rules ever meet that face is settled roll by roll.
@@ -144,6 +146,25 @@ def _suits_a_bag(bag: Bag, readings: Sequence[Reading]) -> bool:
     if all([each.kind == "sum" and not each.selections and (each.score or kinds <= {int, bool}) for each in readings]):
         return True
     return kinds <= {int}
+
+
+def _numbered(bag: Bag, readings: Sequence[Reading], run: Budget) -> tuple[Bag, list[Reading]] | None:
+    """Records and other items as the faces of dice, if all that is read of them is scores."""
+    if not all([each.score and each.kind in ("sum", "max", "min") and not each.selections for each in readings]):
+        return None
+    dice = [(unit.dist, number) for unit, number in bag.units if type(unit) is Single]
+    items = list(dict.fromkeys([item for die, _ in dice for item in die.weights if item is not SKIPPED]))
+    numbers: dict[Value, Value] = {item: number for number, item in enumerate(items)} | {SKIPPED: SKIPPED}
+
+    def by_number(reading: Reading) -> Reading:
+        score = reading.score
+        assert score
+        if reading.kind == "sum":
+            return reading._replace(score=lambda number: score(items[number]))
+        return reading._replace(score=lambda pair: score((items[pair[0]], pair[1])))
+
+    units = [(Single(mapped(die, numbers.__getitem__, run)), number) for die, number in dice]
+    return (Bag(units), list(map(by_number, readings))) if items else None
 
 
 def as_pool(law: Law, plainly: Callable[[Value], Value], run: Budget) -> Law:

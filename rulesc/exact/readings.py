@@ -13,6 +13,7 @@ from rulesc.exact.terms import (
     IS_SOME,
     NOT,
     SUBTRACT,
+    is_collection,
     is_whole,
     item_of,
     may_skip,
@@ -84,7 +85,9 @@ class Unordered(Each):
 
 
 def unordered(source: Node) -> Node:
-    if type(source) is not Each:
+    if is_operation(source, "pool", "list as pool"):
+        return source.rebuilt([unordered(part) for part in source.parts])
+    if type(source) is not Each or not is_random(source):
         return source
     return Unordered(source.locals[0], unordered(source.parts[0]), source.parts[1], source.span)
 
@@ -110,6 +113,8 @@ def _is_cut_off(item: Node, face: Local, kept: list[tuple[str, Node]]) -> bool:
 
 def view_of(node: Node, face: Local) -> tuple[Node, Spec]:
     """The collection under any selections and one loop, and those as a spec whose score is the loop's item."""
+    if is_operation(node, "list as pool") and type(node.parts[0]) is Each:
+        return view_of(node.parts[0], face)
     if type(node) is Each and not is_random(node.parts[1]):
         source, spec = view_of(node.parts[0], face)
         item = substitute(node.parts[1], {node.locals[0]: Var(face)})
@@ -226,7 +231,7 @@ def tally(node: Node, face: Local) -> Match | None:
         return None
     (which,), (source, body) = loop.locals, loop.parts
     is_pick = is_operation(node, *_PICKS)
-    pools = {source.local} if is_pick and type(source) is Var and source.local.type == POOL else set()
+    pools = {source.local} if is_pick and type(source) is Var and is_collection(source.local.type) else set()
 
     def count_in(pool: Local) -> Node:
         pools.add(pool)

@@ -11,21 +11,22 @@ from rulesc.exact.budget import Budget
 from rulesc.exact.chains import solve_chain
 from rulesc.exact.fixpoint import Descent, NoEndInSight, Solver
 from rulesc.exact.horizon import Horizon
-from rulesc.exact.laws import Dist, Law, as_dist
+from rulesc.exact.laws import Dist, Law, Uncertain, as_dist, weight_steps
 from rulesc.exact.linear import never_finishes
 from rulesc.exact.plans import plan_of, step_of
 from rulesc.exact.rounds import by_rounds
-from rulesc.exact.states import NotAChain
+from rulesc.exact.states import Calls, NotAChain, State
 from rulesc.ir.effects import Modifiers, variant
 from rulesc.ir.graph import facts
 from rulesc.ir.nodes import Function
 from rulesc.roller.closures import code_of, invoke, run_code
 from rulesc.source import NOWHERE, Span
-from rulesc.values import Value
+from rulesc.values import Value, extent
 
 # Less than one part in this many of the probability is ever left uncounted.
 PROMISED_PRECISION = 10**12
 _REFINEMENTS = 4
+_STEPS_KEPT = 1_000_000
 _MOST_PREPARED = 1_000
 
 
@@ -108,6 +109,19 @@ class Session(Budget):
         finally:
             del self.solvers[circle]
 
+    def forget_most(self) -> None:
+        """Keeps only some distributions and chains, so that a long sweep shares its dearest work but does not grow."""
+        chains = {key: each for key, each in self.memo.items() if type(key) is tuple and key[0] is Calls}
+        states = [state for circle in chains.values() for calls in circle.values() for state in calls.values()]
+        room = _STEPS_KEPT - sum([_steps_to_keep(state) if state.total else 20 for state in states])
+        # A distribution may lead to states, so it cannot outlast them.
+        kept = chains if room > 0 else {}
+        for key, law in self.memo.items():
+            is_plain = not any([isinstance(part, Uncertain) for part in (key if type(key) is tuple else [key])])
+            if type(law) is Dist and is_plain and (steps := _steps_to_keep(law)) < room:
+                kept[key], room = law, room - steps
+        self.memo, self.remembered = kept, _STEPS_KEPT - room if kept else 0
+
     def measure(self, function: Function, arguments: Sequence[Value]) -> Dist:
         """The distribution of a call, with endless tails cut finely enough to keep the promise."""
         outer = self.solvers, self.memo, self.precision
@@ -122,6 +136,10 @@ class Session(Budget):
             raise never_finishes("")
         finally:
             self.solvers, self.memo, self.precision = outer
+
+
+def _steps_to_keep(law: Dist | State) -> int:
+    return 20 + len(law.weights) * (3 + weight_steps(law.total) + extent(next(iter(law.weights), 0)))
 
 
 def prepare(function: Function) -> None:

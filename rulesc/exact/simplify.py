@@ -5,14 +5,15 @@ from __future__ import annotations
 from math import comb
 
 from rulesc.exact.conditioning import read_in_turn
-from rulesc.exact.exposing import Exposer, is_collection
+from rulesc.exact.exposing import Exposer
+from rulesc.exact.hoisting import with_rolls_first
 from rulesc.exact.margins import with_margins
 from rulesc.exact.per_item import read_with_rolls
 from rulesc.exact.readings import READERS, Read, recognise, unordered, use
 from rulesc.exact.running import with_running_values
 from rulesc.exact.sinking import sink, vanishes
 from rulesc.exact.stages import Bindings, first_stage, with_inputs_first, with_uses_first
-from rulesc.exact.terms import is_whole_sum, terms_of
+from rulesc.exact.terms import is_collection, is_whole_sum, terms_of
 from rulesc.exact.together import read_once
 from rulesc.exact.totals import with_totals_named
 from rulesc.ir import operations
@@ -61,13 +62,21 @@ def _narrow(node: Node) -> Node:
                 # Dice that are kept only to join another pool are better not listed.
                 if [spec.kind for spec in found[1].specs] != ["items"] or not vanishes(local, value, body):
                     local, value, body = found
-            elif not _has_few_hands(value) and (in_turn := read_in_turn(local, value, body)):
-                body = in_turn
+            elif not _has_few_hands(value) and (
+                later := _read_after_rolls(local, value, body) or read_in_turn(local, value, body)
+            ):
+                body = later
                 continue
         body = sink(local, value, body)
     for local, value in reversed(settled.items()):
         body = Let([(local, _narrow_pure(value))], body) if local in body.free or can_fail(value) else body
     return body
+
+
+def _read_after_rolls(local: Local, value: Node, body: Node) -> Node | None:
+    first, rest = with_rolls_first(local, body)
+    found = read_once(local, value, rest) if first else None
+    return found and Let(first, sink(*found))
 
 
 def _known_before_rolling(bindings: Bindings) -> Bindings:

@@ -21,6 +21,7 @@ from rulesc.exact.laws import (
     as_dist,
     bind,
     reduced,
+    rounded,
     weight_steps,
 )
 from rulesc.exact.powers import mixed_power, parts_of
@@ -28,6 +29,7 @@ from rulesc.values import Value
 
 _FEW_PAIRS = 100
 _FEW_OUTCOMES = 150
+_LONGEST_CUT_BITS = 1_000
 ZERO = Dist({0: 1}, 1)
 
 
@@ -111,7 +113,8 @@ def _power(dist: Dist, times: int, run: Budget) -> Dist:
     run.spend(times * dist.total.bit_length() // 64)
     if size < 50 and comb(times + size - 1, size - 1) < degree * times:
         return _by_one_outcome(dist, times, run)
-    if size > 100 or degree > 200 * size or (times < 5 and size > 30):
+    is_long = times * dist.total.bit_length() > _LONGEST_CUT_BITS and not dist.is_exact
+    if is_long or size > 100 or degree > 200 * size or (times < 5 and size > 30):
         return _by_squaring(dist, times, run)
     total, counted = dist.total**times, sum(dist.weights.values())
     # A distribution that is cut off already may lose its far tail as well.
@@ -185,7 +188,10 @@ def _by_squaring(dist: Dist, times: int, run: Budget) -> Dist:
         return dist
     half = _by_squaring(dist, times // 2, run)
     even = convolve(half, half, run)
-    return convolve(even, dist, run) if times % 2 else even
+    whole = convolve(even, dist, run) if times % 2 else even
+    # One that is cut off already may lose a little more, and its far tail with that.
+    is_long = whole.total > run.precision**6 and not whole.is_exact
+    return rounded(whole, run.precision**2) if is_long else whole
 
 
 def add_all(terms: Sequence[Law], run: Budget) -> Law:

@@ -8,7 +8,7 @@ from operator import itemgetter
 
 from rulesc.ir.builtins import OPERATORS
 from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Operation, Switch, Var, apply, is_operation, walk
-from rulesc.types import Type
+from rulesc.types import POOL, Type
 from rulesc.values import SKIPPED
 
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
@@ -22,6 +22,10 @@ _WHOLE = ("total", "divide down", "whole mod", "size", "count in", "count of", "
 IN_RANGE = OPERATORS["in"].signatures[0].operation
 NOT = OPERATORS["not"].signatures[0].operation
 NEGATE = OPERATORS["sign -"].signatures[0].operation
+
+
+def is_collection(type_: Type) -> bool:
+    return type_ == POOL or type_.kind == "list"
 
 
 def is_whole_sum(node: Node) -> bool:

@@ -1,0 +1,89 @@
+"""A recursive rule passes on no more than it can tell apart, so that calls which differ in nothing else are one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from itertools import combinations
+from math import lcm
+from operator import mod
+
+from rulesc.exact.counters import round_counter, stride_of
+from rulesc.exact.margins import MERGES, slope_of
+from rulesc.exact.terms import COMPARISONS
+from rulesc.ir.graph import can_fail, facts, mentioned
+from rulesc.ir.nodes import Apply, Call, Const, Function, Local, Node, Operation, Var, is_operation, walk
+
+_MOST_PARAMETERS = 8
+_AT_MOST, _MOD = Operation("min of several", min), Operation("whole mod", mod)
+
+
+def with_fewer_states(function: Function) -> Node:
+    body, calls = function.body, _calls(function.body, function)
+    if facts(function).circle != {function} or function.effects or len(calls) < mentioned([body]).count(function):
+        return body
+    counter = round_counter(function)
+    moving = [
+        position
+        for position, local in enumerate(function.parameters[:_MOST_PARAMETERS])
+        if local.type.kind == "int" and not (counter and counter.position == position)
+        if not all([_is(call.parts[position], local) for call in calls])
+    ]
+    for position in moving:
+        body = _coarser(body, function, position)
+    for first, second in combinations(moving, 2):
+        body = _as_margin(body, function, first, second)
+    return body
+
+
+def _calls(body: Node, function: Function) -> list[Node]:
+    return [node for node in walk(body) if type(node) is Call and node.function is function]
+
+
+def _passing(node: Node, function: Function, change: Callable[[list[Node]], dict[int, Node]]) -> Node:
+    """Changes some arguments of each call."""
+    parts = [_passing(part, function, change) for part in node.parts]
+    changed = change(parts) if type(node) is Call and node.function is function else {}
+    return node.rebuilt([changed.get(position, part) for position, part in enumerate(parts)])
+
+
+def _coarser(body: Node, function: Function, position: int) -> Node:
+    """A count that nothing reads, or that is only compared with written numbers or divided by them."""
+    local, passed = function.parameters[position], [call.parts[position] for call in _calls(body, function)]
+    edges, periods, waiting = list[int](), list[int](), [body]
+    for node in waiting:
+        if node in passed or local not in node.free:
+            continue
+        match node:
+            case Var():
+                return body
+            case Apply(parts=[Var(), Const(value=int(edge))] | [Const(value=int(edge)), Var()]) if is_operation(
+                node, *COMPARISONS, "min of several"
+            ):
+                edges.append(edge)
+            case Apply(parts=[Var(), Const(value=int(period))]) if is_operation(node, "whole mod") and period > 0:
+                periods.append(period)
+            case _:
+                waiting += node.parts
+    if not edges and not periods:
+        return body if any(map(can_fail, passed)) else _passing(body, function, lambda parts: {position: Const(0)})
+    if (edges and periods) or not all([stride_of(part, local) > 0 or _is(part, local) for part in passed]):
+        return body
+    operation, number = (_AT_MOST, max(edges) + 1) if edges else (_MOD, lcm(*periods))
+    return _passing(body, function, lambda parts: {position: Apply(operation, [parts[position], Const(number)])})
+
+
+def _is(node: Node, local: Local) -> bool:
+    return type(node) is Var and node.local is local
+
+
+def _as_margin(body: Node, function: Function, first: int, second: int) -> Node:
+    """Two totals of which only the difference or the sum matters."""
+    own, other = function.parameters[first], function.parameters[second]
+    for sign, operation in MERGES:
+
+        def merged(parts: list[Node], operation: Operation = operation) -> dict[int, Node]:
+            return {first: Apply(operation, [parts[first], parts[second]]), second: Const(0)}
+
+        if slope_of(rewritten := _passing(body, function, merged), {own: 1, other: sign}) == 0:
+            return rewritten
+    return body
