@@ -29,6 +29,8 @@ READINGS = [
     *["count($x, $pick($x))", "{let top = $pick($x); top * count($x, top)}", "count($x, nth($x, 2))"],
     *["count($x, d2..)", "sum(highest($x, d2))", "{let t = d2 + k; t + count($x, t)}", "count($x, 6 // (d3 - 1))"],
     "sum(count(each, 2..) - size(each) for each in [pool($x), 2d2])",
+    "(if count($x, 2..) $is 2 * count($x, 1) - count($x, $n) then 1 else 0)",
+    "count(all(f + i in $x for i in 0..1) for f in 0..3)",
     "count(a $is $n for a in $x)",
     "count(a < nth($x, 2) for a in $x)",
     "count(a > sum(highest($other, 1)) for a in $x)",

@@ -735,6 +735,12 @@ rule botches(n: int) {
             41,
             Fraction(1, 12**40),
         ),
+        (
+            "{let p = 40d6; all(face in p for face in [1, 2, 3, 4]) and not (5 in p or 6 in p)}",
+            True,
+            Fraction(4**40 - 4 * 3**40 + 6 * 2**40 - 4, 6**40),
+        ),
+        ("{let p = 40d10; count(p, 8..) > count(p, 1) and sum(p) > 398}", True, Fraction(41, 10**40)),
         ("lead(100)", 500, Fraction(1, 36**100)),
         ("logged(30, 1)", True, 1),
         ("botches(40)", True, Fraction(7**40 - 6**40, 10**40)),

@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from rulesc.exact.readings import Match, Spec, key_of, recognise
 from rulesc.exact.terms import (
+    COMPARISONS,
     NEGATE,
+    SUBTRACT,
     is_whole_sum,
     replaced,
 )
@@ -18,9 +20,11 @@ from rulesc.ir.nodes import (
     Const,
     Local,
     Node,
+    Operation,
     Var,
     walk,
 )
+from rulesc.values import Value
 
 _LARGEST_FACTOR = 1_000
 
@@ -51,6 +55,22 @@ def plain_sum(node: Node, face: Local) -> Match | None:
     return match if match and is_plain and type(match.source) is Var else None
 
 
+def compared_sums(node: Node, face: Local, body: Node) -> Match | None:
+    """More successes than botches is one sum above zero, unless the body reads either for something else."""
+    if type(node) is not Apply or node.operation.name not in COMPARISONS or node.operation.cost:
+        return None
+    if not (match := plain_sum(Apply(SUBTRACT, node.parts), face)):
+        return None
+    (pool,), test = match.source.free, node.operation.function
+    own, every = _keys(node, pool, face), _keys(body, pool, face)
+    is_alone = all([own.count(key) == every.count(key) for key in own])
+    return match._replace(finish=Operation("threshold", lambda lead: test(lead, 0))) if is_alone else None
+
+
+def _keys(node: Node, pool: Local, face: Local) -> list[Value]:
+    return [key_of(match.spec) for each in walk(node) if pool in each.free and (match := recognise(each, face))]
+
+
 def grouped(terms: Sequence[Node], pool: Local) -> list[Node]:
     """The terms of a sum, with its plain readings of a pool as one."""
     own = [term for term in terms if (match := plain_sum(term, Local())) and match.source.free == {pool}]
@@ -70,7 +90,7 @@ def joined(terms: Sequence[Node], pool: Local, face: Local, inner: frozenset[Loc
         if times and not match.finish and all(each.free.isdisjoint(inner) for each in match.spec.nodes):
             found.append((times, Joined(position, part, match)))
     if len(found) > 1:
-        keys = [key_of(match.spec) for node in walk(body) if pool in node.free and (match := recognise(node, face))]
+        keys = _keys(body, pool, face)
         found = [(times, each) for times, each in found if keys.count(key_of(each.match.spec)) < 2]
     found.sort(key=lambda pair: abs(pair[0]))
     # The others are given as part of the first, so it must be taken once or less once.

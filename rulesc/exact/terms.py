@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from itertools import islice
 from operator import itemgetter
 
@@ -101,7 +102,13 @@ def may_skip(item: Node) -> bool:
 
 def item_of(whole: Local | Node, position: int) -> Node:
     operand = Var(whole) if isinstance(whole, Local) else whole
-    return Apply(Operation("item", itemgetter(position), detail=position), [operand])
+    return Apply(_item(position), [operand])
+
+
+@cache
+def _item(position: int) -> Operation:
+    """One operation for each position, so that expressions which pick alike are seen to be alike."""
+    return Operation("item", itemgetter(position), detail=position)
 
 
 def size_up_to(node: Node, most: int) -> int:

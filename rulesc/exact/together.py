@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
-from rulesc.exact.combining import grouped, joined, plain_sum
+from rulesc.exact.combining import compared_sums, grouped, joined, plain_sum
 from rulesc.exact.passage import PASSAGES
 from rulesc.exact.readings import Match, Read, Spec, key_of, recognise, tally, unordered, use, view_of
 from rulesc.exact.terms import (
     CHANGES,
+    IS_SOME,
     is_whole_sum,
+    item_of,
     may_be_undecided,
     replaced,
     terms_of,
@@ -27,9 +30,12 @@ from rulesc.ir.nodes import (
     Under,
     Var,
     is_operation,
+    walk,
 )
 from rulesc.types import POOL
 from rulesc.values import Value
+
+_FEW_FACES = 3
 
 
 def read_once(local: Local, value: Node, body: Node) -> tuple[Local, Read, Node] | None:
@@ -37,6 +43,12 @@ def read_once(local: Local, value: Node, body: Node) -> tuple[Local, Read, Node]
     face, taken = Local(), Local()
     specs: list[Spec] = []
     positions: dict[Value, int] = {}
+
+    shown = {key_of(match.spec) for node in walk(body) if local in node.free and (match := _shown(node, face))}
+    is_compared = partial(compared_sums, body=body)
+    ways: list[Callable[[Node, Local], Match | None]] = [tally, plain_sum, is_compared, _threshold, recognise]
+    if len(shown) > _FEW_FACES:
+        ways.insert(0, _shown)
 
     def position_of(spec: Spec) -> int:
         if (key := key_of(spec)) not in positions:
@@ -49,8 +61,8 @@ def read_once(local: Local, value: Node, body: Node) -> tuple[Local, Read, Node]
     def rewrite(node: Node, inner: frozenset[Local], is_under: bool) -> Node:
         if local not in node.free:
             return node
-        ways = (way(node, face) for way in (tally, plain_sum, _threshold, recognise))
-        match = next(filter(None, ways), None) or passage(node, face, inner) or Match(*view_of(node, face))
+        found = (way(node, face) for way in ways)
+        match = next(filter(None, found), None) or passage(node, face, inner) or Match(*view_of(node, face))
         is_readable = match.spec.kind != "items" or (local.type == POOL and match.spec.score is None)
         if type(match.source) is Var and match.source.local is local and (is_readable or match.source is node):
             is_known = all(
@@ -94,6 +106,16 @@ def _unwrapped(node: Node, taken: Local) -> Node:
     if is_operation(node, "item") and type(node.parts[0]) is Var:
         return node.parts[0]
     return node.rebuilt([_unwrapped(part, taken) for part in node.parts])
+
+
+def _shown(node: Node, face: Local) -> Match | None:
+    """Whether a face shows, without counting its dice. Many such counts would take nearly every value together."""
+    match node:
+        case Apply(parts=[Const(value=int(wanted)), Var() as pool]) if (
+            is_operation(node, "has") and pool.local.type == POOL
+        ):
+            return Match(pool, Spec("tally", score=Apply(IS_SOME, [item_of(face, 1)]), faces=Const((wanted,))), IS_SOME)
+    return None
 
 
 def _threshold(node: Node, face: Local) -> Match | None:
