@@ -5,6 +5,7 @@ from programs import Program
 COMPARISONS = ["<", "<=", ">", ">=", "==", "!="]
 POOLS = ["2d3", "3d3", "3d2", "2d4", "(k)d3", "(k + 1)d2", "(d3 - 1)d3", "3d3kh2", "3d3dh1", "2d2!o", "2d3ro1"]
 POOLS += ["pool(3d3kh2, d2)", "pool(3d2dh1, 2d3dl1)", "pool(4d2dl1dh1, (k)d2)", "pool(d4, d3, d2)", "2d3!o>=2"]
+POOLS += ["pool(3d3kh2, [a for a in d2 if a > 1])", "pool([a for a in 2d3 if a > 1])", "pool(2d3kl1, d2!o)"]
 POOLS += ["pool(d2, d3)", "pool(2d2, d4)", "2d{0,0,2,-1}", "(if k > 1 then 2d3 else d4)"]
 RULES = """
 rule doubled(x: int) = x * 2

@@ -153,6 +153,8 @@ def test_the_engine_agrees_with_the_roller(folder, program):
 
 
 ONCE_WRONG = {
+    "kept dice joined with a filtered list": Program("", "largest_set(pool(3d3kh2, [x for x in 1d2 if x > 1]))"),
+    "ties in a pool that may be empty": Program("", "let p = pool([x for x in 1d2 if x > 1]); count(p, max(p))"),
     "a passage beside sums that are added together": Program(
         "", "let p = 2d2!o; count(sum(lowest(p, i)) >= 3 for i in 0..4) - (sum(p) - max(p) - min(p))"
     ),

@@ -799,3 +799,18 @@ def test_the_sum_of_many_penetrating_dice():
     assert odds.error_bound < PROMISE
     # A die is worth 3.5, and one in six adds a chain worth 2.5 / (1 - 1/6).
     assert abs(odds.mean - 400) < Fraction(1, 10**9)
+
+
+@pytest.mark.parametrize(
+    ("question", "outcome", "chance"),
+    [
+        (
+            "let p = 6d6; count(p, d100..) + count(p, d100..) + count(p, d100)",
+            18,
+            Fraction(sum(face * face for face in range(1, 7)), 6**6 * 100**3),
+        ),
+        ("let p = 6d6; if size(p) > 6 then {let z = 2000d1000; count(p, z..)} else max(p)", 1, Fraction(1, 6**6)),
+    ],
+)
+def test_many_rolls_that_read_a_small_pool_stay_apart(question, outcome, chance):
+    assert rulesc.odds(question, max_work=2_000_000)[outcome] == chance

@@ -141,12 +141,12 @@ class Bag(Lazy):
         is_listed = any([each.kind == "items" or each.kind in PASSAGES.values() for each in readings])
         if is_listed or not pool.draws or not pool.size(max):
             return one_by_one(pool.in_one_draw(run))
-        least = max([sum([count for _, count in self.selections + each.selections]) for each in readings])
+        least = max([sum([n for _, n in self.selections + each.selections]) + each.picks_one for each in readings])
         if pool.size(min) >= least:
             return self._fold(pool, readings, not pool.is_exact, run)
-        draw, least = pool.in_one_draw(run), least - sum([number for _, number in pool.groups])
+        draw, lacking = pool.in_one_draw(run), least - sum([number for _, number in pool.groups])
         few, many = (
-            Dist({more: weight for more, weight in draw.weights.items() if (sum(more) >= least) == side}, draw.total)
+            Dist({more: weight for more, weight in draw.weights.items() if (sum(more) >= lacking) == side}, draw.total)
             for side in (False, True)
         )
         folded = self._fold(Varying(pool.groups, [many]), readings, not pool.is_exact, run) if many.weights else NEVER
@@ -155,6 +155,7 @@ class Bag(Lazy):
     def _fold(self, pool: Varying, readings: Sequence[Reading], may_cut: bool, run: Budget) -> Dist:
         views, missing = self._views(pool.groups, size := pool.size(max), readings)
         for position, (view, each) in enumerate(zip(views, readings, strict=True)):
+            # An end that is counted from the top stays where it is when there is one more die.
             start, end = window(size + 1, self.selections + each.selections)
             views[position] = view._replace(from_top=(0 < start == view.start, 0 < end == view.end))
         law = fold(pool.groups, views, run, may_cut, pool.draws)

@@ -50,7 +50,8 @@ def _supply(pool: Varying, is_descending: bool, may_cut: bool, run: Budget) -> L
 class _Fold:
     def __init__(self, pool: Varying, views: Sequence[View], run: Budget, may_cut: bool) -> None:
         groups, self.is_varying = pool.groups, bool(pool.draws)
-        self.run, self.is_mixed = run, len(groups) > 1 or any([type(die) is Kept for die, _ in groups])
+        has_kept = any([type(die) is Kept for die, _ in groups])
+        self.run, self.is_mixed = run, len(groups) > 1 or has_kept
         self.size = size = pool.size(max)
         sides = sum([len(die.weights) for die, _ in groups])
         for view in views:
@@ -61,8 +62,8 @@ class _Fold:
         kinds = {view.kind for view in self.views}
         self.is_steady = "last" not in kinds and all([view.kind == "sum" for view in partial])
         """Whether all that depends on how many dice show a face does so alike at every rank."""
-        self.is_free = not partial and kinds.isdisjoint(IN_ORDER)
-        """Whether the views can take the faces in any order."""
+        self.is_free = not partial and not has_kept and kinds.isdisjoint(IN_ORDER)
+        """Whether the faces may be passed in any order."""
         self.supply = _supply(pool, descending, may_cut, run)
         self.faces = faces = sorted({face for dist, _ in groups for face in dist.weights}, reverse=descending)
         if len(pool.draws) == 1 and self.is_free:

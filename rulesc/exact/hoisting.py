@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from math import prod
+
 from rulesc.exact.readings import READERS, selection_of
 from rulesc.exact.stages import Bindings
 from rulesc.exact.terms import is_whole, parts_always_reached
 from rulesc.ir.graph import can_fail, is_random
-from rulesc.ir.nodes import Apply, Let, Local, Node, Switch, Var, let
+from rulesc.ir.nodes import Apply, Call, Const, Force, Let, Local, Node, Roll, Switch, Var, let, walk
 from rulesc.types import INT, UNKNOWN
+
+_MOST_WAYS = 400
+_USUAL_OUTCOMES = 20
 
 
 def with_rolls_first(pool: Local, body: Node) -> tuple[Bindings, Node]:
@@ -39,4 +44,14 @@ def with_rolls_first(pool: Local, body: Node) -> tuple[Bindings, Node]:
                 parts.append(rewritten(part, is_reached and position < reached))
         return node.rebuilt(parts)
 
-    return first, rewritten(body, True)
+    rest = rewritten(body, True)
+    # The pool is read once for each way in which they can fall together.
+    ways = prod([_outcomes(node) for _, value in first for node in walk(value)])
+    return (first, rest) if ways <= _MOST_WAYS else ([], body)
+
+
+def _outcomes(node: Node) -> int:
+    """A rough count for what a node itself rolls."""
+    if type(node) is Roll and type(throw := node.parts[0]) is Const and not throw.value.die.explode:
+        return max(1, int(throw.value.number * throw.value.die.sides))
+    return _USUAL_OUTCOMES if type(node) in (Roll, Force) or (type(node) is Call and is_random(node)) else 1

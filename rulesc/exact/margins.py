@@ -67,10 +67,6 @@ def slope_of(node: Node, slopes: dict[Local, int]) -> int | None:
         return -found[0]
     if len(set(found)) > 1:
         return None
-    return (
-        0
-        if is_operation(node, *COMPARISONS)
-        else found[0]
-        if is_operation(node, "max of several", "min of several")
-        else None
-    )
+    if is_operation(node, *COMPARISONS):
+        return 0
+    return found[0] if is_operation(node, "max of several", "min of several") else None

@@ -79,12 +79,12 @@ def read(law: Law, readings: Sequence[Reading], run: Budget) -> Law:
         return law
     if is_total and type(law) is Series and all([_is_number(item) for item in set(law.items)]):
         return add_all(law.items, run)
-    bag, numbered = law.as_bag(run) if type(law) is Series else law, None
-    if type(bag) is Bag and (bag is law or _suits_a_bag(bag, readings) or (numbered := _numbered(bag, readings, run))):
+    bag = law.as_bag(run) if type(law) is Series else law
+    suited = (bag, readings) if type(law) is Bag else _suited(bag, readings, run) if type(bag) is Bag else None
+    if suited:
+        dice, scored = suited
         try:
-            if numbered:
-                return numbered[0].read(numbered[1], run)
-            return bag.total(run) if is_total else bag.read(readings, run)
+            return dice.total(run) if is_total else dice.read(scored, run)
         except RulesError as fault:
             # A score fails for some face. Whether the rules ever meet that face is settled roll by roll.
             if fault.code == "limit":
@@ -148,9 +148,13 @@ def _suits_a_bag(bag: Bag, readings: Sequence[Reading]) -> bool:
     return kinds <= {int}
 
 
-def _numbered(bag: Bag, readings: Sequence[Reading], run: Budget) -> tuple[Bag, list[Reading]] | None:
-    """Records and other items as the faces of dice, if all that is read of them is scores."""
-    if not all([each.score and each.kind in ("sum", "max", "min") and not each.selections for each in readings]):
+def _suited(bag: Bag, readings: Sequence[Reading], run: Budget) -> tuple[Bag, Sequence[Reading]] | None:
+    """The items of a list as dice. Records and the like are numbered, if all that is read of them is scores."""
+    if _suits_a_bag(bag, readings):
+        return bag, readings
+    if any(
+        [each.selections or each.faces or not each.score or each.kind not in ("sum", "max", "min") for each in readings]
+    ):
         return None
     dice = [(unit.dist, number) for unit, number in bag.units if type(unit) is Single]
     items = list(dict.fromkeys([item for die, _ in dice for item in die.weights if item is not SKIPPED]))

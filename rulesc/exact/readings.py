@@ -64,7 +64,7 @@ class Spec(NamedTuple):
     @property
     def can_fail(self) -> bool:
         is_plain = all(type(count) is Const and count.value >= 0 for count in self.counts)
-        may_be_empty = self.kind in _PICKS and self.faces is not None and type(self.faces) is not Const
+        may_be_empty = self.kind in PICKS and self.faces is not None and type(self.faces) is not Const
         return self.picks_one or may_be_empty or not is_plain or (self.score is not None and can_fail(self.score))
 
     def selecting(self, mode: str, count: Node) -> Spec:
@@ -171,10 +171,10 @@ def recognise(node: Node, face: Local) -> Match | None:
     if spec.score is not None:
         source, spec = collection, Spec("items")
     if name in _SHAPES:
-        return Match(source, spec._replace(kind=_SHAPES[name], picks_one=name.startswith("ties")))
+        return Match(source, spec._replace(kind=_SHAPES[name], picks_one=_SHAPES[name] in ("first", "last")))
     if name == "nth":
         spec = spec.selecting("dh", apply(SUBTRACT, [parts[0], _ONE]))
-    return Match(source, spec.selecting(_PICKS[name], _ONE)._replace(kind="sum", picks_one=True))
+    return Match(source, spec.selecting(PICKS[name], _ONE)._replace(kind="sum", picks_one=True))
 
 
 _SCORES: dict[str, tuple[Callable[..., Node] | None, Operation | None]] = {
@@ -187,10 +187,10 @@ _SCORES: dict[str, tuple[Callable[..., Node] | None, Operation | None]] = {
     "any": (None, IS_SOME),
     "all": (lambda item: Apply(NOT, [item]), _IS_NONE),
 }
-_PICKS = {"max": "kh", "min": "kl", "nth": "kh"}
+PICKS = {"max": "kh", "min": "kl", "nth": "kh"}
 _SHAPES = {"largest_set": "set", "longest_run": "run", "ties with max": "first", "ties with min": "last"}
 _TALLIES = ("sum", "size", "any", "all", "max", "min")
-READERS = frozenset([*_SCORES, *_PICKS, *_SHAPES])
+READERS = frozenset([*_SCORES, *PICKS, *_SHAPES])
 
 
 def face_loop(node: Node) -> Each | None:
@@ -215,7 +215,7 @@ def gathering(node: Node, source: Node, item: Node, face: Local) -> Match:
     """How the node around a `face_loop` gathers its items."""
     assert type(node) is Apply
     name, pick = node.operation.name, node.operation.function
-    if name not in _PICKS:
+    if name not in PICKS:
         score, finish = _SCORES[name]
         return Match(source, _scoring(Spec("items", score=item), face, score)._replace(kind="tally"), finish)
     if not may_skip(item):
@@ -230,7 +230,7 @@ def tally(node: Node, face: Local) -> Match | None:
     if (loop := face_loop(node)) is None:
         return None
     (which,), (source, body) = loop.locals, loop.parts
-    is_pick = is_operation(node, *_PICKS)
+    is_pick = is_operation(node, *PICKS)
     pools = {source.local} if is_pick and type(source) is Var and is_collection(source.local.type) else set()
 
     def count_in(pool: Local) -> Node:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import reduce
 from typing import NamedTuple
 
-from rulesc.exact.readings import recognise
+from rulesc.exact.readings import PICKS, recognise
 from rulesc.exact.stages import COARSE, Bindings
 from rulesc.exact.terms import (
     TUPLE,
@@ -28,7 +28,6 @@ from rulesc.values import Value
 _MOST_BINDINGS = 40
 _GATHERING: dict[str, Callable[..., Value]] = {"max": max, "min": min, "max of several": max, "min of several": min}
 _COARSE = {*COARSE, "sum", "size", "count in", "count of", "has", "any", "all", "largest_set", "longest_run"}
-_PICKS = ("max", "min", "nth")
 
 
 class _Running(NamedTuple):
@@ -110,7 +109,7 @@ def _loses_detail(node: Node, roll: Local) -> bool:
     """Whether a node gives a number or truth value that several outcomes of a roll may share."""
     if adds_once(node, roll) or type(node) is not Apply:
         return False
-    return is_operation(node, *_COARSE, *_PICKS) or (
+    return is_operation(node, *_COARSE, *PICKS) or (
         is_whole_sum(node) and not any(adds_once(part, roll) for part in terms_of(node))
     )
 
@@ -129,7 +128,7 @@ class _Finder:
         if len(read) != 1 or node.free & inner or is_random(node) or may_be_undecided(node):
             return None
         # The highest of no dice is a fault, which may come sooner if it is sure to come.
-        is_safe = not can_fail(node) or (is_operation(node, *_PICKS) and always_reaches(self.body, node))
+        is_safe = not can_fail(node) or (is_operation(node, *PICKS) and always_reaches(self.body, node))
         return next(iter(read)) if is_safe else None
 
     def _split(self, gather: Callable[..., Value], operands: list[Node], inner: frozenset[Local]) -> list[Node] | None:

@@ -17,6 +17,7 @@ from rulesc.exact.terms import is_collection, is_whole_sum, terms_of
 from rulesc.exact.together import read_once
 from rulesc.exact.totals import with_totals_named
 from rulesc.ir import operations
+from rulesc.ir.dice import window
 from rulesc.ir.effects import Modifiers
 from rulesc.ir.graph import can_fail, is_random
 from rulesc.ir.nodes import (
@@ -91,7 +92,8 @@ def _known_before_rolling(bindings: Bindings) -> Bindings:
 def _has_few_hands(pool: Node) -> bool:
     if type(pool) is not Roll or type(throw := pool.parts[0]) is not Const:
         return False
-    number, die = throw.value[:2]
+    start, end = window(throw.value.number, throw.value.selections)
+    number, die = end - start, throw.value.die
     return not die.explode and (number < 3 or (number < 10 and comb(die.sides + number - 1, number) < _FEW_HANDS))
 
 

@@ -87,7 +87,10 @@ class Draw:
 
 
 class MixedDice:
-    """What is left is a number of each kind. Once the faces above 6 are passed, a d8 that is left counts as a d6."""
+    """What is left is a number of each kind. Once the faces above 6 are passed, a d8 that is left counts as a d6.
+
+    A fold calls `start`, and then for each face `begin_draw` and `drawn` while there are draws, `advance` and `splits`.
+    """
 
     def __init__(self, kinds: Sequence[Kind], draws: Sequence[Dist], run: Budget) -> None:
         """Each of the `draws` adds more dice. It is made as late as it can be."""
