@@ -1,11 +1,19 @@
 """Mechanics that the engine was not tuned for. Once it is, they stop saying how others will fare: write new ones."""
 
+from functools import cache
+from itertools import product
+
 from cases import Case
 
 
 def mix(dy, h, then):
     """Follow each outcome of a dyce histogram with an outcome or another histogram."""
     return dy.h.aggregate_weighted((then(outcome), count) for outcome, count in h.items())
+
+
+def read(dy, pool, reading, *which):
+    """Read each sorted roll of a dyce pool."""
+    return dy.H.from_counts((reading(roll), count) for roll, count in pool.rolls_with_counts(*which))
 
 
 def add_pairs(a, b):
@@ -18,6 +26,11 @@ def sum_pairs(dy, h, n):
     for _ in range(n):
         total = total.apply(add_pairs, h)
     return total
+
+
+def dice(dy, h, n):
+    """Add up n rolls of a dyce histogram, where no rolls make 0."""
+    return n @ h if n else dy.H({0: 1})
 
 
 def open_ended(dy, sides, depth, value=int):
@@ -52,748 +65,983 @@ def evaluate(ip, step, initial, settle, *pools):
     return Fold().evaluate(*pools)
 
 
-def icepool_hero_modifiers(ip, scores):
-    return scores @ ((ip.d6.highest(4, 3) - 10) // 2)
+def swept(text, icepool, dyce, **sweep):
+    """A case that asks each peer for every combination of the swept values."""
+    cells = list(product(*sweep.values()))
+    return Case(
+        text,
+        lambda ip: [icepool(ip, *cell) for cell in cells],
+        lambda dy: [dyce(dy, *cell) for cell in cells],
+        sweep=sweep,
+    )
 
 
-def dyce_hero_modifiers(dy, scores):
-    return scores @ (((4 @ dy.P(6)).at(slice(1, None)) - 10) // 2)
+def cut_kind(roll, bonus, guard):
+    return 2 if roll == 20 else int(roll > 1 and roll + bonus >= guard)
 
 
-CAPER_GRADES = (0, 0, 0, 1, 1, 2)
+def icepool_knife_flurry(ip, cuts, bonus, guard):
+    kind = ip.d20.highest(2).map(lambda roll: cut_kind(roll, bonus, guard))
+    plain = kind.map({1: ip.d4 + 4, 2: 2 @ ip.d4 + 4})
+    first = {1: ip.d4 + 4 + 5 @ ip.d6, 2: 2 @ ip.d4 + 4 + 10 @ ip.d6}
+    total = rest = ip.Die([0])
+    for _ in range(cuts):
+        total = kind.map({0: total, 1: first[1] + rest, 2: first[2] + rest})
+        rest += plain
+    return total
 
 
-def icepool_caper_roll(ip, rating):
-    die = ip.Die(CAPER_GRADES)
-    if rating == 0:
-        return die.lowest(2)
-    if rating == 1:
-        return die
-    return die.pool(rating).highest(2).expand().map(lambda low, high: 3 if low == 2 else high, star=True)
+def dyce_knife_flurry(dy, cuts, bonus, guard):
+    d4, d6 = dy.H(4), dy.H(6)
+    kind = (2 @ dy.P(20)).at(-1).apply(lambda roll: cut_kind(roll, bonus, guard))
+    plain = mix(dy, kind, [0, d4 + 4, 2 @ d4 + 4].__getitem__)
+    first = {1: d4 + 4 + 5 @ d6, 2: 2 @ d4 + 4 + 10 @ d6}
+    total = rest = dy.H({0: 1})
+    for _ in range(cuts):
+        total = mix(dy, kind, [total, first[1] + rest, first[2] + rest].__getitem__)
+        rest += plain
+    return total
 
 
-def dyce_caper_roll(dy, rating):
-    die = dy.H(CAPER_GRADES)
-    if rating == 0:
-        return (2 @ dy.P(die)).at(0)
-    if rating == 1:
-        return die
-    rolls = (rating @ dy.P(die)).rolls_with_counts(slice(-2, None))
-    return dy.H.from_counts((3 if low == 2 else high, count) for (low, high), count in rolls)
+def thrust_step(roll, edge):
+    return min(2, max(0, (roll + edge >= 0) + (roll + edge >= 10) + (roll == 20) - (roll == 1)))
 
 
-def icepool_street_test(ip, n, cap):
-    die = ip.d6.map(lambda face: ip.Vector((int(face >= 5), int(face == 1))))
-    return (n @ die).map(lambda hits, ones: (min(cap, hits), ones * 2 > n), star=True)
+def icepool_three_thrusts(ip, bonuses, guards):
+    hit = 2 @ ip.d6 + 4
+    harm = {1: hit, 2: 2 * hit + ip.d8}
+
+    def thrust(edge):
+        return ip.d20.map(thrust_step, edge).map(harm)
+
+    edges = (bonus - guard for bonus in bonuses for guard in guards)
+    return [thrust(edge) + thrust(edge - 5) + thrust(edge - 10) for edge in edges]
 
 
-def dyce_street_test(dy, n, cap):
-    die = dy.H(6).apply(lambda face: (int(face >= 5), int(face == 1)))
-    return sum_pairs(dy, die, n).apply(lambda roll: (min(cap, roll[0]), roll[1] * 2 > n))
+def dyce_three_thrusts(dy, bonuses, guards):
+    d20, hit = dy.H(20), 2 @ dy.H(6) + 4
+    harm = [0, hit, 2 * hit + dy.H(8)]
+
+    def thrust(edge):
+        return mix(dy, d20.apply(thrust_step, edge), harm.__getitem__)
+
+    edges = (bonus - guard for bonus in bonuses for guard in guards)
+    return [thrust(edge) + thrust(edge - 5) + thrust(edge - 10) for edge in edges]
 
 
-def thirst_grade(plain, red, need):
-    tens = plain[1] + red[1]
-    if plain[0] + red[0] + tens // 2 * 2 < need:
-        return -1 if red[2] else 0
-    if tens < 2:
-        return 1
-    return 2 if red[1] else 3
+def icepool_firestorm(ip, raiders):
+    saves, health = ip.d20 + 2 >= 15, 4 @ ip.d8 + 4
+    return (8 @ ip.d6).map(lambda blast: raiders @ (saves.if_else(blast // 2, blast) >= health))
 
 
-def icepool_thirst_check(ip, calm, thirst, need):
-    plain = ip.d10.map(lambda face: ip.Vector((int(face >= 6), int(face == 10))))
-    red = ip.d10.map(lambda face: ip.Vector((int(face >= 6), int(face == 10), int(face == 1))))
-    return ip.map(lambda a, b: thirst_grade(a, b, need), calm @ plain, thirst @ red, star=False)
+def dyce_firestorm(dy, raiders):
+    saves, health = (dy.H(20) + 2).ge(15), 4 @ dy.H(8) + 4
+    return mix(dy, 8 @ dy.H(6), lambda blast: raiders @ health.le(saves.apply(lambda saved: blast // (1 + saved))))
 
 
-def dyce_thirst_check(dy, calm, thirst, need):
-    plain = sum_pairs(dy, dy.H(10).apply(lambda face: (int(face >= 6), int(face == 10))), calm)
-
-    def step(state, face, count):
-        return state[0] + count * (face >= 6), state[1] + count * (face == 10), state[2] or face == 1
-
-    red = survey(dy, thirst @ dy.P(dy.H({1: 1, 2: 4, 6: 4, 10: 1})), step, (0, 0, False))
-    return plain.apply(lambda a, b: thirst_grade(a, b, need), red)
-
-
-def icepool_court_roll(ip, rolled, kept):
-    return ip.d10.explode(depth=9).highest(rolled, kept)
-
-
-def dyce_court_roll(dy, rolled, kept):
-    return (rolled @ dy.P(open_ended(dy, 10, 9))).at(slice(-kept, None))
-
-
-def pulp_steps(best, target):
-    return 0 if best < target else min(4, 1 + (best - target) // 4)
-
-
-def icepool_pulp_trait(ip, sides, target):
-    best = ip.highest(ip.d(sides).explode(depth=5), ip.d6.explode(depth=3))
-    return best.map(lambda total: pulp_steps(total, target))
-
-
-def dyce_pulp_trait(dy, sides, target):
-    return open_ended(dy, sides, 5).apply(max, open_ended(dy, 6, 3)).apply(pulp_steps, target)
-
-
-def icepool_border_war(ip, attackers, defenders):
-    # Spare defence dice are dropped first, as sort_pair miscounts one die against two.
-    clashes = {(a, d): ip.d6.pool(a).sort_pair(">", ip.d6.pool(d).highest(a)).size() for a in (1, 2, 3) for d in (1, 2)}
-    done = {}
-
-    def war(a, d):
-        if a == 0 or d == 0:
-            return a - d
-        if (a, d) not in done:
-            pairs = min(2, a, d)
-            done[a, d] = clashes[min(3, a), min(2, d)].map(lambda wins: war(a - pairs + wins, d - wins))
-        return done[a, d]
-
-    return war(attackers, defenders)
-
-
-def dyce_border_war(dy, attackers, defenders):
-    rolls = {n: dy.H.from_counts((n @ dy.P(6)).rolls_with_counts(slice(-2, None))) for n in (1, 2, 3)}
-
-    def won(attack, defence):
-        return sum(a > d for a, d in zip(attack[::-1], defence[::-1], strict=False))
-
-    clashes = {(a, d): rolls[a].apply(won, rolls[d]) for a in (1, 2, 3) for d in (1, 2)}
-    done = {}
-
-    def war(a, d):
-        if a == 0 or d == 0:
-            return a - d
-        if (a, d) not in done:
-            pairs = min(2, a, d)
-            done[a, d] = mix(dy, clashes[min(3, a), min(2, d)], lambda wins: war(a - pairs + wins, d - wins))
-        return done[a, d]
-
-    return war(attackers, defenders)
-
-
-def tavern_score(hand):
-    alike = max(map(hand.count, hand))
-    run = streak = 0
-    for face in range(1, 7):
-        streak = streak + 1 if face in hand else 0
-        run = max(run, streak)
-    if alike >= 5:
-        return 50
-    if run >= 4:
-        return 40 if run >= 5 else 30
-    return sum(hand) if alike >= 3 else 0
-
-
-def icepool_tavern_hand(ip, n):
-    return ip.d6.pool(n).expand().map(tavern_score, star=False)
-
-
-def dyce_tavern_hand(dy, n):
-    return dy.H.from_counts((tavern_score(hand), count) for hand, count in (n @ dy.P(6)).rolls_with_counts())
-
-
-def swing_grade(roll, bonus, armour):
-    return 2 if roll == 20 else int(roll > 1 and roll + bonus >= armour)
-
-
-def icepool_onslaught(ip, swings, armour):
-    die = ip.d6.reroll([1, 2], depth=1)
-    grade = ip.map(lambda roll, extra: swing_grade(roll, 6 + extra, armour), ip.d20.highest(2), ip.d4)
-    return swings @ grade.map({1: 2 @ die + 4, 2: 4 @ die + 4})
-
-
-def dyce_onslaught(dy, swings, armour):
-    d6 = dy.H(6)
-    die = mix(dy, d6, lambda face: d6 if face <= 2 else face)
-    grade = (2 @ dy.P(20)).at(-1).apply(lambda roll, extra: swing_grade(roll, 6 + extra, armour), dy.H(4))
-    return swings @ mix(dy, grade, lambda g: (2 * g) @ die + 4 if g else 0)
-
-
-def icepool_double_strike(ip, bonus, guard):
-    damage = ip.d8 + 4
-
-    def strike(need):
-        return ip.d20.map(lambda roll: (roll >= need) + (roll >= need + 10)) * damage
-
-    return strike(guard - bonus) + strike(guard - bonus + 5)
-
-
-def dyce_double_strike(dy, bonus, guard):
-    damage = dy.H(8) + 4
-
-    def strike(need):
-        return dy.H(20).apply(lambda roll: (roll >= need) + (roll >= need + 10)) * damage
-
-    return strike(guard - bonus) + strike(guard - bonus + 5)
+def take_hit(lost, harm):
+    """The wounds that a squad of ten has lost, after one more hit."""
+    return min(30, lost + harm, lost // 3 * 3 + 3)
 
 
 def icepool_fusillade(ip, shots):
-    through = (ip.d6.reroll([1], depth=1) >= 3) & (ip.d6 >= 4) & (ip.d6 < 5)
-    return shots @ through.if_else(ip.d3, 0).simplify()
+    through = (ip.d6.reroll([1], depth=1) >= 4) & (ip.d6 < 5)
+    hits = shots @ (ip.Die([0, 0, 1, 1, 1, 2]) @ through)
+    lost = [ip.Die([0])]
+    for _ in range(2 * shots):
+        lost.append(ip.map(take_hit, lost[-1], ip.d(3)))
+    return hits.map(lambda n: lost[n]) // 3
 
 
 def dyce_fusillade(dy, shots):
+    d6, d3 = dy.H(6), dy.H(3)
+    through = mix(dy, d6, lambda face: d6 if face == 1 else face).ge(4) * d6.lt(5)
+    hits = shots @ mix(dy, dy.H([0, 0, 1, 1, 1, 2]), lambda n: dice(dy, through, n))
+    lost = [dy.H({0: 1})]
+    for _ in range(2 * shots):
+        lost.append(lost[-1].apply(take_hit, d3))
+    return mix(dy, hits, lost.__getitem__) // 3
+
+
+BODY_PARTS = {(2, 10): 8, (3, 15): 3, (5, 18): 1, (1, 8): 6, (4, 15): 2}
+
+
+def spear_grade(roll, skill):
+    return (roll <= min(skill, 95)) + (roll <= skill // 5) + (roll <= skill // 20)
+
+
+def past_armour(harm, part):
+    return min(part[1], max(0, harm - part[0]))
+
+
+def icepool_spear_cast(ip, skills):
+    part, plain, deep = ip.Die(BODY_PARTS), ip.d8 + 1 + ip.d4, 2 @ ip.d8 + 2 + ip.d4
+    harm = {
+        1: ip.map(past_armour, plain, part),
+        2: ip.map(past_armour, deep, part),
+        3: ip.lowest(deep, part.marginals[1]),
+    }
+    return [ip.d100.map(spear_grade, skill).map(harm) for skill in skills]
+
+
+def dyce_spear_cast(dy, skills):
+    part, plain, deep = dy.H(BODY_PARTS), dy.H(8) + 1 + dy.H(4), 2 @ dy.H(8) + 2 + dy.H(4)
+    bare = deep.apply(lambda harm, where: min(harm, where[1]), part)
+    harm, d100 = [0, plain.apply(past_armour, part), deep.apply(past_armour, part), bare], dy.H(100)
+    return [mix(dy, d100.apply(spear_grade, skill), harm.__getitem__) for skill in skills]
+
+
+def maul_kind(roll, blessing):
+    return 2 if roll >= 19 else int(roll > 1 and roll + 4 + blessing >= 18)
+
+
+def icepool_giant_felled(ip, swings, health):
+    head = 2 @ ip.d6.reroll([1, 2], depth=1)
+    swing = ip.map(maul_kind, ip.d20.highest(2), ip.d4).map({1: head + 15, 2: 2 @ head + 15})
+    return swings @ swing >= health
+
+
+def dyce_giant_felled(dy, swings, health):
     d6 = dy.H(6)
-    through = mix(dy, d6, lambda face: d6 if face == 1 else face).ge(3) * d6.ge(4) * d6.lt(5)
-    return shots @ (through * dy.H(3)).lowest_terms()
+    head = 2 @ mix(dy, d6, lambda face: d6 if face <= 2 else face)
+    swing = mix(dy, (2 @ dy.P(20)).at(-1).apply(maul_kind, dy.H(4)), [0, head + 15, 2 @ head + 15].__getitem__)
+    return (swings @ swing).ge(health)
 
 
-def breath_grade(roll):
-    return -2 if roll == 1 else -1 if roll < 10 else 1 if roll < 20 else 3
+def thirst_result(plain, red, need):
+    pairs = (plain[1] + red[1]) // 2
+    hits = plain[0] + red[0] + 2 * pairs
+    return hits, (pairs > 0 and red[1] > 0) if hits >= need else red[2] > 0
 
 
-def breath_odds(follow, good, bad):
-    done = {}
-
-    def saves(good, bad):
-        if bad >= 3 or good >= 3:
-            return int(bad < 3)
-        if (good, bad) not in done:
-            done[good, bad] = follow(lambda g: 2 if g == 3 else saves(good + max(0, g), bad - min(0, g)))
-        return done[good, bad]
-
-    return saves(good, bad)
+def icepool_thirsty_test(ip, calm, thirst, need):
+    plain = calm @ ip.d10.map(lambda face: ip.Vector([int(face >= 6), int(face == 10)]))
+    red = thirst @ ip.d10.map(lambda face: ip.Vector([int(face >= 6), int(face == 10), int(face == 1)]))
+    return ip.map(thirst_result, plain, red, need, star=False)
 
 
-def icepool_last_breath(ip, good, bad):
-    return breath_odds(ip.d20.map(breath_grade).map, good, bad)
+def dyce_thirsty_test(dy, calm, thirst, need):
+    plain = sum_pairs(dy, dy.H(10).apply(lambda face: (face >= 6, face == 10)), calm)
+    red = read(
+        dy,
+        thirst @ dy.P(dy.H({1: 1, 2: 4, 6: 4, 10: 1})),
+        lambda roll: (roll.count(6) + roll.count(10), roll.count(10), roll.count(1)),
+    )
+    return plain.apply(lambda ours, thirsty: thirst_result(ours, thirsty, need), red)
 
 
-def dyce_last_breath(dy, good, bad):
-    save = dy.H(20).apply(breath_grade)
-    return breath_odds(lambda then: mix(dy, save, then), good, bad)
+def icepool_break_in(ip, skill, limit):
+    roll = skill @ ip.d6.map(lambda face: ip.Vector([int(face >= 5), int(face == 1)]))
+    return roll.map(lambda hits, ones: (min(limit, hits), 3 * ones >= skill), star=True)
 
 
-def flourish_result(pair, odd, need):
-    success = sum(pair) + odd >= need
-    return success, odd if success and (pair[0] == pair[1] or odd in pair) else 0
+def dyce_break_in(dy, skill, limit):
+    pool = skill @ dy.P(dy.H({1: 1, 2: 3, 5: 2}))
+    return read(dy, pool, lambda roll: (min(limit, roll.count(5)), 3 * roll.count(1) >= skill))
 
 
-def icepool_flourish(ip, bonus, target):
-    return ip.map(lambda pair, odd: flourish_result(pair, odd, target - bonus), ip.d6.pool(2), ip.d6, star=False)
+GRADES = [0, 0, 0, 1, 1, 2]
 
 
-def dyce_flourish(dy, bonus, target):
-    pairs = dy.H.from_counts((2 @ dy.P(6)).rolls_with_counts())
-    return pairs.apply(lambda pair, odd: flourish_result(pair, odd, target - bonus), dy.H(6))
+def cut_grade(best_two):
+    return 3 if best_two == (2, 2) else best_two[-1]
 
 
-def degree(roll, skill):
-    return 4 if roll == 1 else 3 if roll <= skill // 5 else 2 if roll <= skill // 2 else int(roll <= skill)
+def icepool_cut_roll(ip, rating, cut):
+    best_two = ip.Die(GRADES).pool(rating)[rating - cut - 2 : rating - cut]
+    return best_two.expand().map(cut_grade, star=False)
 
 
-def icepool_battle_of_wits(ip, mine, theirs):
-    return ip.d100.map(lambda roll: degree(roll, mine)).highest(2) - ip.d100.map(lambda roll: degree(roll, theirs))
+def dyce_cut_roll(dy, rating, cut):
+    return read(dy, rating @ dy.P(dy.H(GRADES)), cut_grade, slice(rating - cut - 2, rating - cut))
 
 
-def dyce_battle_of_wits(dy, mine, theirs):
-    d100 = dy.H(100)
-    return (2 @ dy.P(d100.apply(degree, mine))).at(-1) - d100.apply(degree, theirs)
+def icepool_best_match(ip, skill):
+    return ip.d10.pool(skill).largest_count_and_outcome()
 
 
-def drama_step(state, face, count):
-    left, total, _ = state
-    taken = min(left, count)
-    return left - taken, total + taken * face, count if face == 1 else 0
+def dyce_best_match(dy, skill):
+    return survey(dy, skill @ dy.P(10), lambda best, face, alike: max(best, (alike, face)), (0, 0))
 
 
-def icepool_drama_pool(ip):
-    pool = ip.Pool([ip.d6, ip.d6, ip.d8, ip.d8, ip.d10, ip.d12])
-    return evaluate(ip, drama_step, (2, 0, 0), lambda state: state[1:], pool)
+def face_points(face, alike):
+    if alike >= 3:
+        return (1000 if face == 1 else 100 * face) * 2 ** (alike - 3)
+    return alike * (100 if face == 1 else 50 if face == 5 else 0)
 
 
-def dyce_drama_pool(dy):
-    return survey(dy, dy.P(6, 6, 8, 8, 10, 12), drama_step, (2, 0, 0), lambda state: state[1:])
+def tavern_points(roll):
+    alike = {face: roll.count(face) for face in roll}
+    if set(alike.values()) in ({1}, {2}):
+        return 1500
+    return sum(face_points(*each) for each in alike.items())
 
 
-def icepool_pushed_roll(ip, n, need):
-    die = ip.d6.map(lambda face: ip.Vector((int(face == 6), int(face == 1))))
-
-    def push(first):
-        if first[0] >= need:
-            return ip.Vector((first[0], 0))
-        left = n - first[0] - first[1]
-        return left @ die + first if left else first
-
-    return (n @ die).map(push, star=False).map(tuple, star=False)
+def icepool_tavern_throw(ip):
+    return ip.d6.pool(6).expand().map(tavern_points, star=False)
 
 
-def dyce_pushed_roll(dy, n, need):
-    die = dy.H(6).apply(lambda face: (int(face == 6), int(face == 1)))
-    pools = [dy.H({(0, 0): 1})]
-    for _ in range(n):
-        pools.append(pools[-1].apply(add_pairs, die))
-
-    def push(first):
-        return (first[0], 0) if first[0] >= need else pools[n - sum(first)].apply(add_pairs, first)
-
-    return mix(dy, pools[n], push)
+def dyce_tavern_throw(dy):
+    return read(dy, 6 @ dy.P(6), tavern_points)
 
 
-BOON = ((0, 0), (1, 0), (1, 0), (2, 0), (0, 1), (0, 1), (1, 1), (0, 2))
-BANE = ((0, 0), (1, 0), (2, 0), (0, 1), (0, 1), (0, 1), (0, 2), (1, 1))
+def icepool_rune_chain(ip, small, middling, large):
+    return ip.standard_pool({6: small, 8: middling, 12: large}).largest_straight()
 
 
-def icepool_symbol_check(ip, good, bad):
-    boon = ip.Die([ip.Vector(face) for face in BOON])
-    bane = ip.Die([ip.Vector(face) for face in BANE])
-    return (good @ boon - bad @ bane).map(lambda hits, edge: (hits > 0, edge), star=True)
+def dyce_rune_chain(dy, small, middling, large):
+    def step(state, face, _):
+        best, run, last = state
+        run = run + 1 if last == face + 1 else 1
+        return max(best, run), run, face
+
+    pool = dy.P(small @ dy.P(6), middling @ dy.P(8), large @ dy.P(12))
+    return survey(dy, pool, step, (0, 0, 0), lambda state: state[0])
 
 
-def dyce_symbol_check(dy, good, bad):
-    boons, banes = sum_pairs(dy, dy.H(BOON), good), sum_pairs(dy, dy.H(BANE), bad)
-    return boons.apply(lambda a, b: (a[0] > b[0], a[1] - b[1]), banes)
+def casting_result(roll):
+    return roll[1], roll[2] - roll[0]
 
 
-def icepool_best_match(ip, n):
-    return ip.d10.pool(n).largest_count_and_outcome()
+def icepool_wild_casting(ip, power):
+    kept = [int(place in (0, power // 2, power - 1)) for place in range(power)]
+    return ip.d12.pool(power)[kept].expand().map(casting_result, star=False)
 
 
-def dyce_best_match(dy, n):
-    return survey(dy, n @ dy.P(10), lambda best, face, count: max(best, (count, face)), (0, 0))
+def dyce_wild_casting(dy, power):
+    def step(state, face, alike):
+        seen, top, middle, _ = state
+        seen += alike
+        return seen, top or face, middle or (face if 2 * seen > power else 0), face if seen == power else 0
+
+    return survey(dy, power @ dy.P(12), step, (0, 0, 0, 0), lambda state: (state[2], state[1] - state[3]))
 
 
-def icepool_night_contest(ip, mine, theirs):
-    die = ip.Die([0] * 7 + [1, 1, 1 + ip.Again], again_depth=9, again_end=0)
-    return (mine @ die - theirs @ die).clip(0, None)
+TALENT = {(0, 0): 1, (1, 0): 2, (2, 0): 1, (0, 1): 2, (1, 1): 1, (0, 2): 1}
+TROUBLE = [(0, 0), (-1, 0), (-2, 0), (0, -1), (-1, -1), (0, -2)]
 
 
-def dyce_night_contest(dy, mine, theirs):
-    die = open_ended(dy, 10, 9, lambda face: int(face >= 8))
-    return (mine @ die - theirs @ die).apply(max, 0)
+def icepool_symbol_check(ip, talent, trouble):
+    good = ip.Die({ip.Vector(face): sides for face, sides in TALENT.items()})
+    bad = ip.Die([ip.Vector(face) for face in TROUBLE])
+    return sum([bad] * trouble, talent @ good).map(lambda net, edge: (net > 0, edge), star=True)
 
 
-def fight_odds(exchange, follow, mine, theirs):
-    done = {}
-
-    def fight(mine, theirs):
-        if theirs <= 0 or mine <= 0:
-            return theirs <= 0
-        if (mine, theirs) not in done:
-            done[mine, theirs] = follow(exchange, lambda blows: fight(mine - blows[1], theirs - blows[0]))
-        return done[mine, theirs]
-
-    return fight(mine, theirs)
+def dyce_symbol_check(dy, talent, trouble):
+    good, bad = sum_pairs(dy, dy.H(TALENT), talent), sum_pairs(dy, dy.H(TROUBLE), trouble)
+    return good.apply(lambda ours, theirs: (ours[0] + theirs[0] > 0, ours[1] + theirs[1]), bad)
 
 
-def icepool_pit_fight(ip, mine, theirs):
-    # A round in which both miss changes nothing, so it is rerolled.
-    blows = ip.tupleize((ip.d20 >= 9).if_else(ip.d8 + 1, 0), (ip.d20 >= 12).if_else(2 @ ip.d6, 0))
-    exchange = blows.reroll([(0, 0)], depth="inf").simplify()
-    return fight_odds(exchange, lambda die, then: die.map(then, star=False).simplify(), mine, theirs)
+def poise(total, target):
+    return 0 if total < target else min(6, 1 + (total - target) // 5)
 
 
-def dyce_pit_fight(dy, mine, theirs):
-    # A round in which both miss changes nothing, so it is left out.
-    d20 = dy.H(20)
-    blows = (d20.ge(9) * (dy.H(8) + 1)).apply(lambda a, b: (a, b), d20.ge(12) * (2 @ dy.H(6)))
-    exchange = dy.H({pair: count for pair, count in blows.items() if any(pair)}).lowest_terms()
-    return fight_odds(exchange, lambda h, then: mix(dy, h, then).lowest_terms(), mine, theirs)
+def icepool_court_poise(ip, rolled, kept, target):
+    return ip.d10.explode(depth=5).highest(rolled, kept).map(poise, target)
 
 
-def tide_step(n):
-    def step(state, face, count):
-        seen, total = state
-        high = max(0, min(count, 3 - seen))
-        low = max(0, min(count, seen + count - (n - 3)))
-        return seen + count, total + (high - low) * face - (count if face == 1 else 0)
+def dyce_court_poise(dy, rolled, kept, target):
+    top = target + 25
+
+    def step(state, face, alike):
+        total, wanted = state
+        taken = min(wanted, alike)
+        return min(top, total + face * taken), wanted - taken
+
+    pool = rolled @ dy.P(open_ended(dy, 10, 5))
+    return survey(dy, pool, step, (0, kept), lambda state: poise(state[0], target))
+
+
+def pulp_steps(best, shift):
+    return -1 if best == 1 else min(4, max(0, (best + shift) // 4))
+
+
+def icepool_pulp_test(ip, ranks, shifts):
+    luck = ip.d6.explode(depth=3)
+    bests = (ip.highest(ip.d(2 * rank + 2).explode(depth=4), luck) for rank in ranks)
+    return [best.map(pulp_steps, shift) for best in bests for shift in shifts]
+
+
+def dyce_pulp_test(dy, ranks, shifts):
+    luck = open_ended(dy, 6, 3)
+    bests = (open_ended(dy, 2 * rank + 2, 4).apply(max, luck) for rank in ranks)
+    return [best.apply(pulp_steps, shift) for best in bests for shift in shifts]
+
+
+ENSEMBLE = [4, 6, 6, 8, 8, 8, 10, 12]
+
+
+def ensemble_step(state, face):
+    best, second, hitches = state
+    if face == 1:
+        return best, second, hitches + 1
+    return (face, best, hitches) if face > best else (best, max(second, face), hitches)
+
+
+def icepool_ensemble_roll(ip):
+    state = ip.Die([(0, 0, 0)])
+    for sides in ENSEMBLE:
+        state = ip.map(ensemble_step, state, ip.d(sides), star=False)
+    return state.map(lambda best, second, hitches: (best + second, hitches), star=True)
+
+
+def dyce_ensemble_roll(dy):
+    state = dy.H({(0, 0, 0): 1})
+    for sides in ENSEMBLE:
+        state = state.apply(ensemble_step, dy.H(sides))
+    return state.apply(lambda end: (end[0] + end[1], end[2]))
+
+
+def push_result(first, last, strain, wear, need):
+    return (True, 0, 0) if first >= need else (last >= need, strain, wear)
+
+
+def icepool_pushed_roll(ip, body, skill, gear, need):
+    def die(strain, wear):
+        def face(first, second):
+            last = first if first == 6 or (first == 1 and (strain or wear)) else second
+            return ip.Vector([int(first == 6), int(last == 6), strain * (last == 1), wear * (last == 1)])
+
+        return ip.map(face, ip.d6, ip.d6)
+
+    total = sum([die(0, 0)] * skill + [die(0, 1)] * gear, body @ die(1, 0))
+    return total.map(lambda counts: push_result(*counts, need), star=False)
+
+
+def dyce_pushed_roll(dy, body, skill, gear, need):
+    def die(strain, wear):
+        def face(first, second):
+            last = first if first == 6 or (first == 1 and (strain or wear)) else second
+            return int(first == 6), int(last == 6), strain * (last == 1), wear * (last == 1)
+
+        return dy.H(6).apply(face, dy.H(6))
+
+    def add(a, b):
+        if a[0] + b[0] >= need:
+            return need, 0, 0, 0
+        return a[0] + b[0], min(need, a[1] + b[1]), a[2] + b[2], a[3] + b[3]
+
+    total = dy.H({(0, 0, 0, 0): 1})
+    for each in [die(0, 0)] * skill + [die(1, 0)] * body + [die(0, 1)] * gear:
+        total = total.apply(add, each)
+    return total.apply(lambda counts: push_result(*counts, need))
+
+
+def icepool_chase_a_set(ip, handful, throws):
+    @cache
+    def throw(held):
+        return (ip.d6.pool(handful - held) + ip.Pool([6] * held)).largest_count() if held < handful else held
+
+    return ip.Die([0]).map(throw, star=False, repeat=throws)
+
+
+def dyce_chase_a_set(dy, handful, throws):
+    @cache
+    def throw(held):
+        if held == handful:
+            return held
+        pool = (handful - held) @ dy.P(6)
+        return survey(dy, pool, lambda best, face, alike: max(best, alike + held * (face == 6)), held)
+
+    held = dy.H({0: 1})
+    for _ in range(throws):
+        held = mix(dy, held, throw)
+    return held
+
+
+PRICES = dict(enumerate([-2, -2, -2, -2, -2, 0, 0, 2, 2, 4, 4, 7, 9, 12, 15, 19], 3))
+
+
+def icepool_rolled_worth(ip):
+    score = ip.d6.highest(4, 3).map(lambda score: ip.Vector([PRICES[score], int(score >= 15)]))
+    return (6 @ score).map(lambda price, high: price if high >= 2 else ip.Reroll, star=True)
+
+
+def dyce_rolled_worth(dy):
+    score = (4 @ dy.P(6)).at(slice(1, None)).apply(lambda score: (PRICES[score], score >= 15))
+    again = dy.H({})
+    return mix(dy, sum_pairs(dy, score, 6), lambda total: total[0] if total[1] >= 2 else again)
+
+
+def honing(level, rerolls):
+    """A fold to the total of the dice that stay, and how many dice those are."""
+
+    def step(state, face, alike):
+        total, kept = state
+        stay = alike if face > 4 else min(alike, max(0, level - rerolls - kept))
+        return total + face * stay, kept + stay
 
     return step
 
 
-def icepool_tide_pull(ip, n):
-    return evaluate(ip, tide_step(n), (0, 0), lambda state: state[1], ip.d8.pool(n))
+def icepool_honed_bolt(ip, level, rerolls):
+    kept = evaluate(ip, honing(level, rerolls), (0, 0), tuple, ip.d8.pool(level))
+    return kept.map(lambda total, stay: total + (level - stay) @ ip.d8, star=True)
 
 
-def dyce_tide_pull(dy, n):
-    return survey(dy, n @ dy.P(8), tide_step(n), (0, 0), lambda state: state[1])
+def dyce_honed_bolt(dy, level, rerolls):
+    fresh = [dice(dy, dy.H(8), n) for n in range(rerolls + 1)]
+    kept = survey(dy, level @ dy.P(8), honing(level, rerolls), (0, 0))
+    return mix(dy, kept, lambda state: fresh[level - state[1]] + state[0])
 
 
-def forge_worth(state):
-    return state[0] * state[1] + state[2]
+def icepool_moon_pool(ip, ratings):
+    die = ip.Die([-1, 0, 1, 1 + ip.Again], times=[1, 5, 3, 1], again_depth=10)
+    return [(rating @ die).clip(-1, None) for rating in ratings]
 
 
-def icepool_forge_blade(ip, n):
-    def step(state, face, count):
-        run, alike, best, streak = state
-        if not count:
-            return run, alike, best, 0
-        return max(run, streak + 1), max(alike, count), best or face, streak + 1
-
-    return evaluate(ip, step, (0, 0, 0, 0), forge_worth, ip.d10.pool(n))
+def dyce_moon_pool(dy, ratings):
+    die = open_ended(dy, 10, 10, lambda face: (face >= 7) - (face == 1))
+    return [(rating @ die).apply(max, -1) for rating in ratings]
 
 
-def dyce_forge_blade(dy, n):
-    def step(state, face, count):
-        run, alike, best, streak, last = state
-        streak = streak + 1 if last == face + 1 else 1
-        return max(run, streak), max(alike, count), best or face, streak, face
-
-    return survey(dy, n @ dy.P(10), step, (0, 0, 0, 0, 0), forge_worth)
+def icepool_boarding_action(ip, boarders, crew):
+    return ip.d8.pool(boarders).sort_pair(">", ip.d6.pool(crew)).size()
 
 
-def road(d6, d8):
-    two = 2 @ d6
-    rows = ((3, 0), (5, d6), (8, two), (11, two + 4), (12, 3 @ d8))
-    return lambda roll: next(miles for top, miles in rows if roll <= top)
+def dyce_boarding_action(dy, boarders, crew):
+    def step(state, face, alike):
+        won, ours, theirs = state
+        if face % 2:
+            return won, ours, theirs + alike
+        return won + max(0, min(crew, ours + alike) - max(ours, theirs)), ours + alike, theirs
+
+    # The crew's faces are odd and just above the boarders' equal ones, so they take ties.
+    pool = dy.P(boarders @ dy.P(2 * dy.H(8).apply(min, 7)), crew @ dy.P(2 * dy.H(6) + 1))
+    return survey(dy, pool, step, (0, 0, 0), lambda state: state[0])
 
 
-def icepool_caravan(ip, days):
-    return days @ (2 @ ip.d6).map(road(ip.d6, ip.d8)).simplify()
+def icepool_crossfire(ip, burst, aim, reply, reply_aim):
+    def step(state, face, ours, theirs):
+        net, over = state
+        if over or face == 0:
+            return net, True
+        if (ours and theirs) or (ours and net < 0) or (theirs and net > 0):
+            return net, True
+        return net + ours - theirs, False
+
+    ours = ip.d20.map(lambda shot: shot * (shot <= aim)).pool(burst)
+    theirs = ip.d20.map(lambda shot: shot * (shot <= reply_aim)).pool(reply)
+    return evaluate(ip, step, (0, False), lambda state: state[0], ours, theirs)
 
 
-def dyce_caravan(dy, days):
-    return days @ mix(dy, 2 @ dy.H(6), road(dy.H(6), dy.H(8))).lowest_terms()
+def dyce_crossfire(dy, burst, aim, reply, reply_aim):
+    def step(state, shot, alike):
+        face, side = shot
+        net, last, added, over = state
+        if over or face == 0:
+            return net, 0, 0, True
+        if net * side < 0:
+            return net - added * (face == last), 0, 0, True
+        return net + side * alike, face, side * alike, False
+
+    ours = dy.H(20).apply(lambda shot: (shot * (shot <= aim), 1))
+    theirs = dy.H(20).apply(lambda shot: (shot * (shot <= reply_aim), -1))
+    return survey(dy, dy.P(burst @ dy.P(ours), reply @ dy.P(theirs)), step, (0, 0, 0, False), lambda state: state[0])
 
 
-def chase_step(gap, change):
-    return min(20, max(0, gap + change)) if 0 < gap < 20 else gap
+def degree(roll, skill):
+    return 4 if roll == 1 else (roll <= skill) + (roll <= skill // 2) + (roll <= skill // 5)
 
 
-def icepool_rooftop_chase(ip, gap, rounds):
-    change = 2 @ ip.d4 - ip.d6.highest(2) - 1
-    return ip.map(chase_step, gap, change, repeat=rounds) <= 0
+def wits_result(mine, other, ahead):
+    return 0 if mine == other == 0 else 1 if mine + ahead > other else -1
 
 
-def dyce_rooftop_chase(dy, gap, rounds):
-    change = 2 @ dy.H(4) - (2 @ dy.P(6)).at(-1) - 1
-    gaps = dy.H({gap: 1})
-    for _ in range(rounds):
-        gaps = gaps.apply(chase_step, change)
-    return gaps.le(0)
+def icepool_battle_of_wits(ip, skills):
+    helped = 10 * (ip.d10.lowest(2) - 1) + ip.d10
+    mine = {skill: helped.map(degree, 10 * skill) for skill in skills}
+    other = {skill: ip.d100.map(degree, 10 * skill) for skill in skills}
+    return [ip.map(wits_result, mine[ours], other[theirs], ours > theirs) for ours in skills for theirs in skills]
 
 
-def rite_odds(follow, work, doom):
-    done = {}
-
-    def rite(work, doom):
-        if doom <= 0 or work <= 0:
-            return doom > 0
-        if (work, doom) not in done:
-            done[work, doom] = follow(lambda ticks: rite(work - ticks[0], doom - ticks[1]))
-        return done[work, doom]
-
-    return rite(work, doom)
+def dyce_battle_of_wits(dy, skills):
+    helped, d100 = 10 * ((2 @ dy.P(10)).at(0) - 1) + dy.H(10), dy.H(100)
+    mine = {skill: helped.apply(degree, 10 * skill) for skill in skills}
+    other = {skill: d100.apply(degree, 10 * skill) for skill in skills}
+    return [
+        mine[ours].apply(lambda a, b, ahead=ours > theirs: wits_result(a, b, ahead), other[theirs])
+        for ours in skills
+        for theirs in skills
+    ]
 
 
-def icepool_binding_rite(ip, n, work, doom):
-    die = ip.d6.map(lambda face: ip.Vector((int(face >= 5), int(face == 1))))
-    ticks = (n @ die).filter(any, star=False, depth="inf")
-    return rite_odds(lambda then: ticks.map(then, star=False), work, doom)
+def quest_leg(state, beaten):
+    progress, supply = state
+    return state if supply == 0 or progress == 10 else (progress + (beaten > 0), supply - (beaten < 2))
 
 
-def dyce_binding_rite(dy, n, work, doom):
-    roll = sum_pairs(dy, dy.H(6).apply(lambda face: (int(face >= 5), int(face == 1))), n)
-    ticks = dy.H({pair: count for pair, count in roll.items() if any(pair)})
-    return rite_odds(lambda then: mix(dy, ticks, then), work, doom)
+def icepool_sworn_quest(ip, legs, stat):
+    def challenge(score):
+        return 2 @ (ip.d10 < score)
+
+    leg = (ip.d6 + stat).clip(None, 10).map(challenge)
+    return ip.map(quest_leg, (0, 5), leg, star=False, repeat=legs).marginals[0].map(challenge)
 
 
-def breaches(margin):
-    return 1 + margin // 10 if margin > 0 else 0
+def dyce_sworn_quest(dy, legs, stat):
+    def challenge(score):
+        return 2 @ dy.H(10).lt(score)
+
+    leg, state = mix(dy, (dy.H(6) + stat).apply(min, 10), challenge), dy.H({(0, 5): 1})
+    for _ in range(legs):
+        state = state.apply(quest_leg, leg)
+    return mix(dy, state.apply(lambda end: end[0]), challenge)
 
 
-def icepool_storm_walls(ip, foot, engines, garrison):
-    return (foot @ ip.d6 + engines @ ip.d12 - (garrison @ ip.d8 + 20)).map(breaches)
+GEMS = {10: 4, 25: 3, 50: 2, 100: 1}
+TOMB_ODDS = [30, 40, 25, 5]
 
 
-def dyce_storm_walls(dy, foot, engines, garrison):
-    return (foot @ dy.H(6) + engines @ dy.H(12) - (garrison @ dy.H(8) + 20)).apply(breaches)
+def icepool_barrow_field(ip, tombs):
+    gem = ip.Die(GEMS)
+    finds = [(2 @ ip.d6, 0), (4 @ ip.d6, ip.d2), (6 @ ip.d10, ip.d4), (10 @ ip.d10, 2 @ ip.d4)]
+    return tombs @ ip.Die([5 * coins + gems @ gem for coins, gems in finds], times=TOMB_ODDS)
 
 
-BONE = (0, 1, 1, 2, 3, 3, 5, 8, 13)
+def dyce_barrow_field(dy, tombs):
+    gem, d6, d10 = dy.H(GEMS), dy.H(6), dy.H(10)
+    finds = [(2 @ d6, dy.H({0: 1})), (4 @ d6, dy.H(2)), (6 @ d10, dy.H(4)), (10 @ d10, 2 @ dy.H(4))]
+    worths = (5 * coins + mix(dy, gems, lambda n: dice(dy, gem, n)) for coins, gems in finds)
+    return tombs @ dy.h.aggregate_weighted(zip(worths, TOMB_ODDS, strict=True))
 
 
-def icepool_knucklebones(ip, n, kept):
-    return ip.Die(BONE).highest(n, kept)
+WINDS = [(0, -2)] * 4 + [(2, -1)] * 3 + [(4, 0)] * 2 + [(6, 1)] * 3 + [(1, 2)] * 3
 
 
-def dyce_knucklebones(dy, n, kept):
-    return (n @ dy.P(dy.H(BONE))).at(slice(-kept, None))
+def icepool_voyage(ip, days):
+    wind = {shift: (2 @ ip.d6 + shift).map(lambda roll: WINDS[roll]) for shift in range(-2, 3)}
+    ahead = dict.fromkeys(wind, 0)
+    for _ in range(days):
+        after = {(leagues, shift): leagues + ahead[shift] for leagues, shift in set(WINDS)}
+        ahead = {shift: today.map(after) for shift, today in wind.items()}
+    return ahead[0]
 
 
-def icepool_crew_effort(ip, hands, mates, officers):
-    pool = ip.Pool({ip.d6.reroll([1], depth=1): hands, ip.d8.clip(3, None): mates, ip.d12: officers})
-    return pool.highest(4).sum()
+def dyce_voyage(dy, days):
+    wind = {shift: (2 @ dy.H(6) + shift).apply(WINDS.__getitem__) for shift in range(-2, 3)}
+    ahead = dict.fromkeys(wind, 0)
+    for _ in range(days):
+        after = {(leagues, shift): leagues + ahead[shift] for leagues, shift in set(WINDS)}
+        ahead = {shift: mix(dy, today, after.get) for shift, today in wind.items()}
+    return ahead[0]
 
 
-def dyce_crew_effort(dy, hands, mates, officers):
+def icepool_service(ip, terms):
+    roll = 2 @ ip.d6 + 1
+
+    @cache
+    def earned(left, rank):
+        if left == 0:
+            return 5 * rank
+        new_rank = (roll >= 7 + rank) + rank
+        return (roll < 6).if_else(0, new_rank.map(lambda new: new + earned(left - 1, new)) + ip.d6)
+
+    return earned(terms, 0)
+
+
+def dyce_service(dy, terms):
     d6 = dy.H(6)
-    hand = mix(dy, d6, lambda face: d6 if face == 1 else face)
-    return dy.P(hands @ dy.P(hand), mates @ dy.P(dy.H(8).apply(max, 3)), officers @ dy.P(12)).at(slice(-4, None))
+    roll = 2 @ d6 + 1
+
+    @cache
+    def earned(left, rank):
+        if left == 0:
+            return 5 * rank
+        served = mix(dy, roll.ge(7 + rank) + rank, lambda new: new + earned(left - 1, new)) + d6
+        return mix(dy, roll.lt(6), lambda discharged: 0 if discharged else served)
+
+    return earned(terms, 0)
 
 
-def icepool_ward_break(ip, bolts, wards):
-    return ip.d10.highest(wards).map(lambda ward: bolts @ ip.d12.map(lambda bolt: int(bolt > ward)))
-
-
-def dyce_ward_break(dy, bolts, wards):
-    d12 = dy.H(12)
-    return mix(dy, (wards @ dy.P(10)).at(-1), lambda ward: bolts @ d12.apply(lambda bolt: int(bolt > ward)))
-
-
-def dig_result(a, b):
-    return 0 if a == b else max(a, b)
-
-
-def vein_odds(follow, start, quota):
-    hauls = {}
-    for ore in range(quota - 1, start - 1, -1):
-        hauls[ore] = follow(lambda gain, ore=ore: hauls.get(ore + gain, ore + gain) if gain else ore // 2)
-    return hauls[start]
-
-
-def icepool_deep_vein(ip, ore, quota):
-    return vein_odds(ip.map(dig_result, ip.d8, ip.d8).map, ore, quota)
-
-
-def dyce_deep_vein(dy, ore, quota):
-    dig = dy.H(8).apply(dig_result, dy.H(8))
-    return vein_odds(lambda then: mix(dy, dig, then), ore, quota)
-
-
-def toll(mood, pitch, asking):
-    if pitch >= asking + 5:
-        return 0
-    return asking // 2 if pitch + mood >= asking else asking + max(0, 8 - mood)
-
-
-def icepool_gate_toll(ip, charm):
-    pitch, asking = ip.d20 + charm, 3 @ ip.d10
-    sour = asking * 2 + ip.d12
-    return (2 @ ip.d6).map(lambda mood: sour if mood <= 3 else ip.map(toll, mood, pitch, asking))
-
-
-def dyce_gate_toll(dy, charm):
-    pitch, asking = dy.H(20) + charm, 3 @ dy.H(10)
-    sour = asking * 2 + dy.H(12)
-    return mix(dy, 2 @ dy.H(6), lambda mood: sour if mood <= 3 else pitch.apply(lambda p, a: toll(mood, p, a), asking))
-
-
-def icepool_hornets(ip, nests, armour):
-    return (nests @ ip.d6) @ (ip.d6 - armour).clip(0, None)
-
-
-def dyce_hornets(dy, nests, armour):
-    sting = (dy.H(6) - armour).apply(max, 0)
-    return mix(dy, nests @ dy.H(6), lambda swarm: swarm @ sting)
-
-
-FEVER = (0, 0, 1, 2, 2, 2)
-
-
-def icepool_marsh_fever(ip, sick, village, weeks):
-    die = ip.Die(FEVER)
-    return ip.map(lambda now: (now @ die).clip(None, village), sick, repeat=weeks)
-
-
-def dyce_marsh_fever(dy, sick, village, weeks):
-    die = dy.H(FEVER)
-    after = [0] + [(now @ die).apply(min, village) for now in range(1, village + 1)]
-    cases = dy.H({sick: 1})
-    for _ in range(weeks):
-        cases = mix(dy, cases, after.__getitem__)
-    return cases
-
-
-def icepool_lantern_watch(ip, lit):
-    stays = ip.d6.map(lambda face: int(face >= 3)).simplify()
-    return ip.map_and_time(lambda now: now @ stays, lit, time_limit=55).marginals[1]
-
-
-def dyce_lantern_watch(dy, lit):
-    stays = dy.H(6).apply(lambda face: int(face >= 3)).lowest_terms()
-    after = {now: now @ stays for now in range(1, lit + 1)}
-    # The state is the number still lit, or minus the scene in which the last went out.
-    state = dy.H({lit: 1})
-    for scene in range(1, 56):
-        state = mix(dy, state, lambda now: after.get(now, now)).apply(lambda now, end: now or -end, scene)
-    return state.apply(lambda now: -now if now < 0 else 55)
-
-
-def icepool_council_vote(ip, speeches, sway):
-    return speeches @ (ip.d6.highest(3, 2) + sway > 2 @ ip.d8) > speeches // 2
-
-
-def dyce_council_vote(dy, speeches, sway):
-    return (speeches @ ((3 @ dy.P(6)).at(slice(1, None)) + sway).gt(2 @ dy.H(8))).gt(speeches // 2)
-
-
-def icepool_lone_stars(ip, n):
-    return ip.d12.pool(n).keep_counts("==", 1).sum()
-
-
-def dyce_lone_stars(dy, n):
-    return survey(dy, n @ dy.P(12), lambda total, face, count: total + face if count == 1 else total, 0)
-
-
-def coil(roll):
-    power, sixes = roll
-    return (power // 2, True) if sixes >= 3 else (power, False)
-
-
-def icepool_overcharge(ip, n):
-    die = ip.d6.explode(depth=11).map(lambda total: ip.Vector((total, total // 6)))
-    return (n @ die).map(coil, star=False)
-
-
-def dyce_overcharge(dy, n):
-    return sum_pairs(dy, open_ended(dy, 6, 11).apply(lambda total: (total, total // 6)), n).apply(coil)
-
-
-def price(roll):
-    return 1 if roll <= 6 else 2 if roll <= 10 else 3 if roll <= 14 else 5 if roll <= 17 else 8
-
-
-def icepool_trade_run(ip, markets):
-    roll = 3 @ ip.d6
-    usual = markets @ ((roll + 2).map(price) * ip.d6)
-    fair = (roll + 1).map(price) * ip.d6.highest(2)
-    return (usual + fair - markets @ ip.d10).clip(0, None)
-
-
-def dyce_trade_run(dy, markets):
-    roll = 3 @ dy.H(6)
-    usual = markets @ ((roll + 2).apply(price) * dy.H(6))
-    fair = (roll + 1).apply(price) * (2 @ dy.P(6)).at(-1)
-    return (usual + fair - markets @ dy.H(10)).apply(max, 0)
-
-
-def icepool_shield_wall(ip, n):
-    @ip.multiset_function
+def icepool_siege(ip, attackers, defenders):
+    @cache
     def clash(ours, theirs):
-        return ours.sort_pair(">", theirs).size(), ours.sort_pair("<", theirs).size()
+        pairs = min(ours, theirs)
+        return ip.d6.pool(ours).highest(pairs).sort_pair(">", ip.d6.pool(theirs).highest(pairs)).size()
 
-    return clash(ip.d6.pool(n), ip.d6.pool(n)).map(lambda wins, losses: wins - losses, star=True)
+    @cache
+    def fight(ours, theirs):
+        if ours == 0 or theirs == 0:
+            return ours
+        pairs = min(2, ours, theirs)
+        return clash(min(3, ours), min(2, theirs)).map(lambda won: fight(ours - pairs + won, theirs - won))
 
-
-def dyce_shield_wall(dy, n):
-    line = dy.H.from_counts((n @ dy.P(6)).rolls_with_counts())
-    return line.apply(lambda ours, theirs: sum([(a > b) - (a < b) for a, b in zip(ours, theirs, strict=True)]), line)
-
-
-def grip_result(state):
-    """The best two dice, or 0 for a slip."""
-    return 0 if state[2] >= 2 else state[1]
+    return fight(attackers, defenders)
 
 
-def icepool_long_climb(ip, pitches, grit):
-    grip = evaluate(ip, drama_step, (2, 0, 0), grip_result, ip.d8.pool(4))
-    # The slip is marked with a margin that no roll can give.
-    margin = ip.map(lambda best, wind: max(0, best + grit - wind) if best else -1, grip, 2 @ ip.d6)
-    return pitches @ margin.map(lambda m: -ip.d6 if m < 0 else ip.d4 + m if m >= 10 else m).simplify()
+def dyce_siege(dy, attackers, defenders):
+    @cache
+    def clash(ours, theirs):
+        a, b = (read(dy, n @ dy.P(6), tuple, slice(-min(ours, theirs), None)) for n in (ours, theirs))
+        return a.apply(lambda x, y: sum(map(int.__gt__, x, y)), b)
+
+    @cache
+    def fight(ours, theirs):
+        if ours == 0 or theirs == 0:
+            return ours
+        pairs = min(2, ours, theirs)
+        return mix(dy, clash(min(3, ours), min(2, theirs)), lambda won: fight(ours - pairs + won, theirs - won))
+
+    return fight(attackers, defenders)
 
 
-def dyce_long_climb(dy, pitches, grit):
-    grip = survey(dy, 4 @ dy.P(8), drama_step, (2, 0, 0), grip_result)
-    # The slip is marked with a margin that no roll can give.
-    margin = grip.apply(lambda best, wind: max(0, best + grit - wind) if best else -1, 2 @ dy.H(6))
-    return pitches @ mix(dy, margin, lambda m: -dy.H(6) if m < 0 else dy.H(4) + m if m >= 10 else m).lowest_terms()
+def icepool_bridge_duel(ip, knight, ogre):
+    sword = ip.Die([ip.d8 + 4, 2 @ ip.d8 + 4], times=[13, 1])
+    club = ip.Die([2 @ ip.d8 + 4, 4 @ ip.d8 + 4], times=[7, 1])
+    landed = ip.tupleize(ip.d20 >= 7, ip.d20 >= 13).filter(any, star=False, depth="inf")
+
+    @cache
+    def race(cuts, blows):
+        if cuts == 0 or blows == 0:
+            return cuts == 0
+        return landed.map(lambda cut, blow: race(cuts - cut, blows - blow), star=True)
+
+    return ip.map(race, sword.time_to_sum(ogre), club.time_to_sum(knight), star=False)
+
+
+def dyce_bridge_duel(dy, knight, ogre):
+    d8, d20, again = dy.H(8), dy.H(20), dy.H({})
+    sword = dy.h.aggregate_weighted([(d8 + 4, 13), (2 @ d8 + 4, 1)])
+    club = dy.h.aggregate_weighted([(2 @ d8 + 4, 7), (4 @ d8 + 4, 1)])
+    landed = d20.ge(7).apply(lambda *both: both, d20.ge(13))
+
+    def hits_to_fell(weapon, health):
+        @cache
+        def hits(left):
+            return mix(dy, weapon, lambda harm: hits(left - harm) if harm < left else 0) + 1
+
+        return hits(health)
+
+    @cache
+    def race(cuts, blows):
+        if cuts == 0 or blows == 0:
+            return cuts == 0
+        return mix(dy, landed, lambda hit: race(cuts - hit[0], blows - hit[1]) if any(hit) else again)
+
+    needed = hits_to_fell(sword, ogre).apply(lambda *both: both, hits_to_fell(club, knight))
+    return mix(dy, needed, lambda both: race(*both))
+
+
+def icepool_fencing_bout(ip, touches):
+    touch = {tempo: (2 @ ip.d6 + tempo - ip.d12).sign().reroll([0], depth="inf") for tempo in (-1, 0, 1)}
+
+    @cache
+    def bout(ours, theirs, tempo):
+        if touches in (ours, theirs):
+            return ours - theirs
+        return touch[tempo].map(lambda side: bout(ours + (side > 0), theirs + (side < 0), side))
+
+    return bout(0, 0, 0)
+
+
+def dyce_fencing_bout(dy, touches):
+    lead, again = 2 @ dy.H(6) - dy.H(12), dy.H({})
+    touch = {tempo: mix(dy, lead + tempo, lambda by: by // abs(by) if by else again) for tempo in (-1, 0, 1)}
+
+    @cache
+    def bout(ours, theirs, tempo):
+        if touches in (ours, theirs):
+            return ours - theirs
+        return mix(dy, touch[tempo], lambda side: bout(ours + (side > 0), theirs + (side < 0), side))
+
+    return bout(0, 0, 0)
+
+
+def icepool_rooftop_chase(ip, gap, away):
+    gain = 6 @ (ip.d6 >= 5) - 4 @ (ip.d6 >= 4)
+    return ip.Die([gap]).map(lambda now: (now + gain).clip(0, away) if 0 < now < away else now, repeat="inf") > 0
+
+
+def dyce_rooftop_chase(dy, gap, away):
+    gain, state = (6 @ dy.H(6).ge(5) - 4 @ dy.H(6).ge(4)).lowest_terms(), dy.H({gap: 1})
+    for _ in range(220):
+        state = state.apply(lambda now, by: now + by if 0 < now < away else now, gain)
+    return state.gt(0)
+
+
+def icepool_firing_lines(ip, red, blue, volleys):
+    @cache
+    def left(companies, firing, need):
+        return (companies - firing @ (ip.d6 >= need).simplify()).clip(0, None)
+
+    @cache
+    def volley(ours, theirs):
+        return ip.tupleize(left(ours, theirs, 5), left(theirs, ours, 6)) if ours and theirs else (ours, theirs)
+
+    return ip.Die([(red, blue)]).map(volley, star=True, repeat=volleys).map(lambda a, b: a - b, star=True)
+
+
+def dyce_firing_lines(dy, red, blue, volleys):
+    @cache
+    def hits(firing, need):
+        return firing @ dy.H(6).ge(need).lowest_terms()
+
+    @cache
+    def left(companies, firing, need):
+        return hits(firing, need).apply(lambda lost: max(0, companies - lost))
+
+    @cache
+    def volley(state):
+        ours, theirs = state
+        return left(ours, theirs, 5).apply(lambda *both: both, left(theirs, ours, 6)) if ours and theirs else state
+
+    state = dy.H({(red, blue): 1})
+    for _ in range(volleys):
+        state = mix(dy, state, volley)
+    return state.apply(lambda end: end[0] - end[1])
+
+
+def greedy_gain(a, b):
+    return 0 if 1 in (a, b) else (a + b) * (2 if a == b else 1)
+
+
+def icepool_greedy_turn(ip, goal):
+    throw = ip.map(greedy_gain, ip.d6, ip.d6)
+
+    @cache
+    def turn(pot):
+        return pot if pot >= goal else throw.map(lambda gain: gain and turn(pot + gain))
+
+    return turn(0)
+
+
+def dyce_greedy_turn(dy, goal):
+    throw = dy.H(6).apply(greedy_gain, dy.H(6))
+
+    @cache
+    def turn(pot):
+        return pot if pot >= goal else mix(dy, throw, lambda gain: gain and turn(pot + gain))
+
+    return turn(0)
+
+
+def icepool_pearl_dive(ip, goal):
+    throw = (3 @ ip.d6.map(lambda face: ip.Vector([int(face >= 5), int(face == 1)]))).filter(any, depth="inf")
+
+    @cache
+    def dive(pearls, sharks):
+        if sharks >= 3:
+            return 0
+        if pearls >= goal or (sharks == 2 and pearls >= 4):
+            return pearls
+        return throw.map(lambda found, met: dive(pearls + found, sharks + met), star=True)
+
+    return dive(0, 0)
+
+
+def dyce_pearl_dive(dy, goal):
+    throw, again = sum_pairs(dy, dy.H(6).apply(lambda face: (face >= 5, face == 1)), 3), dy.H({})
+
+    @cache
+    def dive(pearls, sharks):
+        if sharks >= 3:
+            return 0
+        if pearls >= goal or (sharks == 2 and pearls >= 4):
+            return pearls
+        return mix(dy, throw, lambda got: dive(pearls + got[0], sharks + got[1]) if any(got) else again)
+
+    return dive(0, 0)
+
+
+def icepool_oil_flask(ip, sides):
+    def uses(size):
+        return (ip.d(size // 2) > 1).explode([True], depth=10 * size) + 1
+
+    return sum(uses(size) for size in range(4, sides + 1, 2))
+
+
+def dyce_oil_flask(dy, sides):
+    @cache
+    def shrinks(size):
+        return dy.H(size // 2).eq(1)
+
+    def use(state):
+        size, uses = state
+        return state if size < 4 else shrinks(size).apply(lambda shrunk: (size - 2 * shrunk, uses + 1))
+
+    state = dy.H({(sides, 0): 1})
+    for _ in range(130):
+        state = mix(dy, state, use)
+    return state.apply(lambda end: end[1])
+
+
+def icepool_fraying_nerve(ip, shocks, nerve):
+    panic = (ip.d100 <= 60).if_else(ip.d4, 0)
+    slight, heavy = ip.d2 - 1, ip.d6.map(lambda loss: loss + panic if loss >= 5 else loss).simplify()
+
+    @cache
+    def shock(now):
+        return (now - (ip.d100 <= now).if_else(slight, heavy)).clip(0, None)
+
+    return ip.Die([nerve]).map(shock, star=False, repeat=shocks)
+
+
+def dyce_fraying_nerve(dy, shocks, nerve):
+    d100 = dy.H(100)
+    panic = mix(dy, d100.le(60), lambda panics: dy.H(4) if panics else 0)
+    slight, heavy = dy.H(2) - 1, mix(dy, dy.H(6), lambda loss: panic + loss if loss >= 5 else loss).lowest_terms()
+
+    @cache
+    def shock(now):
+        return mix(dy, d100.le(now), lambda held: slight if held else heavy).apply(lambda loss: max(0, now - loss))
+
+    state = dy.H({nerve: 1})
+    for _ in range(shocks):
+        state = mix(dy, state, shock)
+    return state
+
+
+SLIDES = {4: 17, 11: 29, 23: 8, 31: 44, 38: 20, 47: 56, 52: 33, 58: 41}
+
+
+def climb(square, roll):
+    landing = 60 - abs(60 - square - roll)
+    return 60 if square == 60 else SLIDES.get(landing, landing)
+
+
+def icepool_summit_race(ip, turns):
+    @cache
+    def turn(square):
+        return ip.map(climb, square, ip.d6)
+
+    return ip.Die([0]).map(turn, star=False, repeat=turns)
+
+
+def dyce_summit_race(dy, turns):
+    d6, square = dy.H(6), dy.H({0: 1})
+    for _ in range(turns):
+        square = square.apply(climb, d6)
+    return square
+
+
+def harvest(roll):
+    return [5, 6, 6, 10].count(roll), [4, 8, 10].count(roll), roll == 7
+
+
+def homestead_turn(state, crop):
+    grain, timber, houses = state
+    share = 2 if crop[2] and grain + timber > 7 else 1
+    grain, timber = grain // share + crop[0], timber // share + crop[1]
+    return (grain - 3, timber - 2, houses + 1) if grain >= 3 and timber >= 2 else (grain, timber, houses)
+
+
+def icepool_homestead(ip, turns):
+    return ip.map(homestead_turn, (0, 0, 0), (2 @ ip.d6).map(harvest), star=False, repeat=turns).marginals[2]
+
+
+def dyce_homestead(dy, turns):
+    crop, state = (2 @ dy.H(6)).apply(harvest), dy.H({(0, 0, 0): 1})
+    for _ in range(turns):
+        state = state.apply(homestead_turn, crop)
+    return state.apply(lambda end: end[2])
 
 
 UNTUNED = [
-    Case("hero_modifiers(6)", lambda ip: icepool_hero_modifiers(ip, 6), lambda dy: dyce_hero_modifiers(dy, 6)),
     Case(
-        "caper_roll(rating)",
-        lambda ip: [icepool_caper_roll(ip, rating) for rating in range(9)],
-        lambda dy: [dyce_caper_roll(dy, rating) for rating in range(9)],
-        sweep={"rating": range(9)},
-    ),
-    Case("street_test(14, 6)", lambda ip: icepool_street_test(ip, 14, 6), lambda dy: dyce_street_test(dy, 14, 6)),
-    Case(
-        "thirst_check(6, 3, 4)",
-        lambda ip: icepool_thirst_check(ip, 6, 3, 4),
-        lambda dy: dyce_thirst_check(dy, 6, 3, 4),
+        "knife_flurry(4, 8, 17)",
+        lambda ip: icepool_knife_flurry(ip, 4, 8, 17),
+        lambda dy: dyce_knife_flurry(dy, 4, 8, 17),
     ),
     Case(
-        "court_roll(7, 3)",
-        lambda ip: icepool_court_roll(ip, 7, 3),
-        lambda dy: dyce_court_roll(dy, 7, 3),
+        "three_thrusts(bonus, guard)",
+        lambda ip: icepool_three_thrusts(ip, range(8, 15, 2), range(17, 27, 3)),
+        lambda dy: dyce_three_thrusts(dy, range(8, 15, 2), range(17, 27, 3)),
+        sweep={"bonus": range(8, 15, 2), "guard": range(17, 27, 3)},
+    ),
+    Case("firestorm(8)", lambda ip: icepool_firestorm(ip, 8), lambda dy: dyce_firestorm(dy, 8)),
+    Case("fusillade(30)", lambda ip: icepool_fusillade(ip, 30), lambda dy: dyce_fusillade(dy, 30)),
+    Case(
+        "spear_cast(skill)",
+        lambda ip: icepool_spear_cast(ip, range(25, 101, 5)),
+        lambda dy: dyce_spear_cast(dy, range(25, 101, 5)),
+        sweep={"skill": range(25, 101, 5)},
+    ),
+    Case(
+        "giant_felled(12, 200)", lambda ip: icepool_giant_felled(ip, 12, 200), lambda dy: dyce_giant_felled(dy, 12, 200)
+    ),
+    Case(
+        "thirsty_test(7, 3, 5)", lambda ip: icepool_thirsty_test(ip, 7, 3, 5), lambda dy: dyce_thirsty_test(dy, 7, 3, 5)
+    ),
+    Case("break_in(18, 7)", lambda ip: icepool_break_in(ip, 18, 7), lambda dy: dyce_break_in(dy, 18, 7)),
+    swept("cut_roll(rating, cut)", icepool_cut_roll, dyce_cut_roll, rating=range(4, 9), cut=range(3)),
+    Case("best_match(10)", lambda ip: icepool_best_match(ip, 10), lambda dy: dyce_best_match(dy, 10)),
+    Case("tavern_throw()", lambda ip: icepool_tavern_throw(ip), lambda dy: dyce_tavern_throw(dy)),
+    Case("rune_chain(4, 4, 4)", lambda ip: icepool_rune_chain(ip, 4, 4, 4), lambda dy: dyce_rune_chain(dy, 4, 4, 4)),
+    Case("wild_casting(7)", lambda ip: icepool_wild_casting(ip, 7), lambda dy: dyce_wild_casting(dy, 7)),
+    Case("symbol_check(5, 4)", lambda ip: icepool_symbol_check(ip, 5, 4), lambda dy: dyce_symbol_check(dy, 5, 4)),
+    Case(
+        "court_poise(9, 4, 35)",
+        lambda ip: icepool_court_poise(ip, 9, 4, 35),
+        lambda dy: dyce_court_poise(dy, 9, 4, 35),
         tolerance=1e-8,
     ),
     Case(
-        "pulp_trait(sides, target)",
-        lambda ip: [icepool_pulp_trait(ip, sides, target) for sides in range(4, 13, 2) for target in range(2, 11)],
-        lambda dy: [dyce_pulp_trait(dy, sides, target) for sides in range(4, 13, 2) for target in range(2, 11)],
-        tolerance=1e-8,
-        sweep={"sides": range(4, 13, 2), "target": range(2, 11)},
-    ),
-    Case("border_war(20, 16)", lambda ip: icepool_border_war(ip, 20, 16), lambda dy: dyce_border_war(dy, 20, 16)),
-    Case("tavern_hand(5)", lambda ip: icepool_tavern_hand(ip, 5), lambda dy: dyce_tavern_hand(dy, 5)),
-    Case("onslaught(12, 17)", lambda ip: icepool_onslaught(ip, 12, 17), lambda dy: dyce_onslaught(dy, 12, 17)),
-    Case(
-        "double_strike(bonus, guard)",
-        lambda ip: [icepool_double_strike(ip, bonus, guard) for bonus in range(5, 15) for guard in range(15, 26)],
-        lambda dy: [dyce_double_strike(dy, bonus, guard) for bonus in range(5, 15) for guard in range(15, 26)],
-        sweep={"bonus": range(5, 15), "guard": range(15, 26)},
-    ),
-    Case("fusillade(80)", lambda ip: icepool_fusillade(ip, 80), lambda dy: dyce_fusillade(dy, 80)),
-    Case("last_breath(0, 0)", lambda ip: icepool_last_breath(ip, 0, 0), lambda dy: dyce_last_breath(dy, 0, 0)),
-    Case("flourish(2, 13)", lambda ip: icepool_flourish(ip, 2, 13), lambda dy: dyce_flourish(dy, 2, 13)),
-    Case(
-        "battle_of_wits(55, 70)",
-        lambda ip: icepool_battle_of_wits(ip, 55, 70),
-        lambda dy: dyce_battle_of_wits(dy, 55, 70),
-    ),
-    Case("drama_pool()", lambda ip: icepool_drama_pool(ip), lambda dy: dyce_drama_pool(dy)),
-    Case("pushed_roll(9, 2)", lambda ip: icepool_pushed_roll(ip, 9, 2), lambda dy: dyce_pushed_roll(dy, 9, 2)),
-    Case("symbol_check(4, 3)", lambda ip: icepool_symbol_check(ip, 4, 3), lambda dy: dyce_symbol_check(dy, 4, 3)),
-    Case("best_match(9)", lambda ip: icepool_best_match(ip, 9), lambda dy: dyce_best_match(dy, 9)),
-    Case(
-        "night_contest(10, 7)",
-        lambda ip: icepool_night_contest(ip, 10, 7),
-        lambda dy: dyce_night_contest(dy, 10, 7),
+        "pulp_test(rank, shift)",
+        lambda ip: icepool_pulp_test(ip, range(1, 6), range(-4, 5)),
+        lambda dy: dyce_pulp_test(dy, range(1, 6), range(-4, 5)),
+        sweep={"rank": range(1, 6), "shift": range(-4, 5)},
         tolerance=1e-8,
     ),
-    Case("pit_fight(30, 26)", lambda ip: icepool_pit_fight(ip, 30, 26), lambda dy: dyce_pit_fight(dy, 30, 26)),
-    Case("tide_pull(10)", lambda ip: icepool_tide_pull(ip, 10), lambda dy: dyce_tide_pull(dy, 10)),
-    Case("forge_blade(8)", lambda ip: icepool_forge_blade(ip, 8), lambda dy: dyce_forge_blade(dy, 8)),
-    Case("caravan(40)", lambda ip: icepool_caravan(ip, 40), lambda dy: dyce_caravan(dy, 40)),
-    Case("rooftop_chase(8, 15)", lambda ip: icepool_rooftop_chase(ip, 8, 15), lambda dy: dyce_rooftop_chase(dy, 8, 15)),
+    Case("ensemble_roll()", lambda ip: icepool_ensemble_roll(ip), lambda dy: dyce_ensemble_roll(dy)),
     Case(
-        "binding_rite(n, work, 4)",
-        lambda ip: [icepool_binding_rite(ip, n, work, 4) for n in range(2, 7) for work in range(4, 13, 2)],
-        lambda dy: [dyce_binding_rite(dy, n, work, 4) for n in range(2, 7) for work in range(4, 13, 2)],
-        sweep={"n": range(2, 7), "work": range(4, 13, 2)},
+        "pushed_roll(5, 3, 2, 2)",
+        lambda ip: icepool_pushed_roll(ip, 5, 3, 2, 2),
+        lambda dy: dyce_pushed_roll(dy, 5, 3, 2, 2),
     ),
+    Case("chase_a_set(8, 3)", lambda ip: icepool_chase_a_set(ip, 8, 3), lambda dy: dyce_chase_a_set(dy, 8, 3)),
+    Case("rolled_worth()", lambda ip: icepool_rolled_worth(ip), lambda dy: dyce_rolled_worth(dy)),
+    Case("honed_bolt(10, 4)", lambda ip: icepool_honed_bolt(ip, 10, 4), lambda dy: dyce_honed_bolt(dy, 10, 4)),
     Case(
-        "storm_walls(80, 15, 75)",
-        lambda ip: icepool_storm_walls(ip, 80, 15, 75),
-        lambda dy: dyce_storm_walls(dy, 80, 15, 75),
-    ),
-    Case("knucklebones(20, 7)", lambda ip: icepool_knucklebones(ip, 20, 7), lambda dy: dyce_knucklebones(dy, 20, 7)),
-    Case("crew_effort(6, 3, 2)", lambda ip: icepool_crew_effort(ip, 6, 3, 2), lambda dy: dyce_crew_effort(dy, 6, 3, 2)),
-    Case(
-        "ward_break(bolts, wards)",
-        lambda ip: [icepool_ward_break(ip, bolts, wards) for bolts in range(2, 13) for wards in range(1, 5)],
-        lambda dy: [dyce_ward_break(dy, bolts, wards) for bolts in range(2, 13) for wards in range(1, 5)],
-        sweep={"bolts": range(2, 13), "wards": range(1, 5)},
-    ),
-    Case("deep_vein(0, 50)", lambda ip: icepool_deep_vein(ip, 0, 50), lambda dy: dyce_deep_vein(dy, 0, 50)),
-    Case("gate_toll(3)", lambda ip: icepool_gate_toll(ip, 3), lambda dy: dyce_gate_toll(dy, 3)),
-    Case("hornets(4, 2)", lambda ip: icepool_hornets(ip, 4, 2), lambda dy: dyce_hornets(dy, 4, 2)),
-    Case(
-        "marsh_fever(3, 30, 10)",
-        lambda ip: icepool_marsh_fever(ip, 3, 30, 10),
-        lambda dy: dyce_marsh_fever(dy, 3, 30, 10),
-    ),
-    Case(
-        "lantern_watch(8)",
-        lambda ip: icepool_lantern_watch(ip, 8),
-        lambda dy: dyce_lantern_watch(dy, 8),
+        "moon_pool(rating)",
+        lambda ip: icepool_moon_pool(ip, range(1, 13)),
+        lambda dy: dyce_moon_pool(dy, range(1, 13)),
+        sweep={"rating": range(1, 13)},
         tolerance=1e-8,
     ),
     Case(
-        "council_vote(speeches, sway)",
-        lambda ip: [icepool_council_vote(ip, speeches, sway) for speeches in range(3, 12, 2) for sway in range(-2, 5)],
-        lambda dy: [dyce_council_vote(dy, speeches, sway) for speeches in range(3, 12, 2) for sway in range(-2, 5)],
-        sweep={"speeches": range(3, 12, 2), "sway": range(-2, 5)},
+        "boarding_action(6, 5)", lambda ip: icepool_boarding_action(ip, 6, 5), lambda dy: dyce_boarding_action(dy, 6, 5)
     ),
-    Case("lone_stars(8)", lambda ip: icepool_lone_stars(ip, 8), lambda dy: dyce_lone_stars(dy, 8)),
-    Case("overcharge(5)", lambda ip: icepool_overcharge(ip, 5), lambda dy: dyce_overcharge(dy, 5), tolerance=1e-8),
-    Case("trade_run(6)", lambda ip: icepool_trade_run(ip, 6), lambda dy: dyce_trade_run(dy, 6)),
-    Case("shield_wall(5)", lambda ip: icepool_shield_wall(ip, 5), lambda dy: dyce_shield_wall(dy, 5)),
-    Case("long_climb(25, 1)", lambda ip: icepool_long_climb(ip, 25, 1), lambda dy: dyce_long_climb(dy, 25, 1)),
+    Case(
+        "crossfire(4, 14, 2, 12)",
+        lambda ip: icepool_crossfire(ip, 4, 14, 2, 12),
+        lambda dy: dyce_crossfire(dy, 4, 14, 2, 12),
+    ),
+    Case(
+        "battle_of_wits(ours, theirs)",
+        lambda ip: icepool_battle_of_wits(ip, range(2, 10)),
+        lambda dy: dyce_battle_of_wits(dy, range(2, 10)),
+        sweep={"ours": range(2, 10), "theirs": range(2, 10)},
+    ),
+    swept(
+        "sworn_quest(12, stat)",
+        lambda ip, stat: icepool_sworn_quest(ip, 12, stat),
+        lambda dy, stat: dyce_sworn_quest(dy, 12, stat),
+        stat=range(1, 6),
+    ),
+    Case("barrow_field(4)", lambda ip: icepool_barrow_field(ip, 4), lambda dy: dyce_barrow_field(dy, 4)),
+    Case("voyage(30)", lambda ip: icepool_voyage(ip, 30), lambda dy: dyce_voyage(dy, 30)),
+    Case("service(7)", lambda ip: icepool_service(ip, 7), lambda dy: dyce_service(dy, 7)),
+    Case("siege(30, 25)", lambda ip: icepool_siege(ip, 30, 25), lambda dy: dyce_siege(dy, 30, 25)),
+    Case("bridge_duel(52, 59)", lambda ip: icepool_bridge_duel(ip, 52, 59), lambda dy: dyce_bridge_duel(dy, 52, 59)),
+    Case("fencing_bout(15)", lambda ip: icepool_fencing_bout(ip, 15), lambda dy: dyce_fencing_bout(dy, 15)),
+    Case(
+        "rooftop_chase(4, 10)",
+        lambda ip: icepool_rooftop_chase(ip, 4, 10),
+        lambda dy: dyce_rooftop_chase(dy, 4, 10),
+        tolerance=1e-8,
+    ),
+    Case(
+        "firing_lines(20, 12, 6)",
+        lambda ip: icepool_firing_lines(ip, 20, 12, 6),
+        lambda dy: dyce_firing_lines(dy, 20, 12, 6),
+    ),
+    swept("greedy_turn(goal)", icepool_greedy_turn, dyce_greedy_turn, goal=range(10, 51, 5)),
+    Case("pearl_dive(13)", lambda ip: icepool_pearl_dive(ip, 13), lambda dy: dyce_pearl_dive(dy, 13)),
+    Case("oil_flask(12)", lambda ip: icepool_oil_flask(ip, 12), lambda dy: dyce_oil_flask(dy, 12), tolerance=1e-8),
+    Case(
+        "fraying_nerve(20, 60)", lambda ip: icepool_fraying_nerve(ip, 20, 60), lambda dy: dyce_fraying_nerve(dy, 20, 60)
+    ),
+    Case("summit_race(40)", lambda ip: icepool_summit_race(ip, 40), lambda dy: dyce_summit_race(dy, 40)),
+    Case("homestead(24)", lambda ip: icepool_homestead(ip, 24), lambda dy: dyce_homestead(dy, 24)),
 ]
