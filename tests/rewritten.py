@@ -32,6 +32,7 @@ READINGS = [
     "sum(count(each, 2..) - size(each) for each in [pool($x), 2d2])",
     "(if count($x, 2..) $is 2 * count($x, 1) - count($x, $n) then 1 else 0)",
     "count(all(f + i in $x for i in 0..1) for f in 0..3)",
+    *["$pick(pool($x, 2))", "count(a > max(pool(0, $other)) for a in $x)", "count(lowest($x, k - 2), ..2)"],
     "count(a $is $n for a in $x)",
     "count(a < nth($x, 2) for a in $x)",
     "count(a > sum(highest($other, 1)) for a in $x)",
@@ -81,6 +82,7 @@ OPPOSED = [
 NUMBERS = [
     *["$x", "$x", "$x", "-$x", "$x * k", "$x // 2", "$x mod 2", "max(0, $x - 1)", "ceil($x / 2)", "floor($x / -2)"],
     *["(if $x $is k then 2 else 0)", "(if $x in 2..3 then 1 else 0)", "doubled($x)", "prize($x + k).n"],
+    "{let half = k // 2; if $x $is half then half else 3}",
     "(match $x - k { ..0 -> 1, 1, 3 -> 5, _ -> 2 })",
 ] * 4 + ["(doubled($x) with more)", "raised($x)", "6 // ($x - 1)"]
 MARGINS = [

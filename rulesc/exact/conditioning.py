@@ -24,7 +24,9 @@ def read_in_turn(local: Local, value: Node, body: Node) -> Node | None:
     for node in walk(body):
         match = recognise(node, face) if local in node.free else None
         if match and type(match.source) is Var and match.source.local is local:
-            is_plain = not match.spec._replace(picks_one=False).can_fail
+            # A number of dice to keep may be at fault, which is then raised before anything else is read.
+            counts = () if always_reaches(body, node) else match.spec.counts
+            is_plain = not match.spec._replace(picks_one=False, counts=counts).can_fail
             if is_plain and all(each.free <= known for each in match.spec.nodes):
                 alike.setdefault(key_of(match.spec), []).append((node, match))
     readings = list(alike.values())[:_MOST_TRIED]

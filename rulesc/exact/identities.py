@@ -56,7 +56,7 @@ def restated(node: Node) -> Node:
         picks = {local: value for local, value in node.bindings if is_operation(value, "max", "min")}
         node = _everywhere(_everywhere(node, widths, _widest_face), picks, _ties)
         return _everywhere(node, rolled, _guarded_extreme)
-    return _failures(node) or _ties(node, {}) or _unchecked(node) if type(node) is Apply else node
+    return _failures(node) or _ties(node, {}) or _extreme_or(node) or _unchecked(node) if type(node) is Apply else node
 
 
 def fused(loop: Node) -> Node:
@@ -154,6 +154,23 @@ def _odd_extreme(items: Node, is_highest: bool) -> Node:
     return _builtin("sum", Each(item, _builtin("highest" if is_highest else "lowest", items), _odd(Var(item))))
 
 
+def _extreme_or(node: Apply) -> Node | None:
+    """`max(pool(xs, 0))` reads only the highest of a named pool or list, which may be empty."""
+    if not is_operation(node, "max", "min") or not is_operation(node.parts[0], "pool") or len(node.parts[0].parts) != 2:
+        return None
+    floor, xs = sorted(node.parts[0].parts, key=lambda part: not is_operation(part, "as pool"))
+    xs = xs.parts[0] if is_operation(xs, "list as pool") else xs
+    if type(xs) is not Var or not is_operation(floor, "as pool") or floor.free or not is_whole(least := floor.parts[0]):
+        return None
+    found, pick = Local("", INT), max if is_operation(node, "max") else min
+    picked = Apply(Operation(f"{node.operation.name} of several", pick), [_halved(found), least])
+    return Let([(found, _odd_extreme(xs, pick is max))], choose(Apply(IS_SOME, [Var(found)]), picked, least))
+
+
+def _halved(odd: Local) -> Node:
+    return Apply(_DIVIDE_DOWN, [Var(odd), Const(2)])
+
+
 def _everywhere(node: Node, variables: _Variables, rewrite: Callable[[Node, _Variables], Node | None]) -> Node:
     """Rewrites the parts of a node that read some variables."""
     if not variables:
@@ -180,7 +197,7 @@ def _guarded_extreme(node: Node, rolled: set[Local]) -> Node | None:
             is_guard = xs.local in rolled and is_operation(size, "size") and is_operation(test, "==", "!=", ">")
             if is_guard and is_operation(pick, "max", "min") and type(pick.parts[0]) is Var and pick.free == xs.free:
                 found = Local("", INT)
-                picked = choose(Apply(IS_SOME, [Var(found)]), Apply(_DIVIDE_DOWN, [Var(found), Const(2)]), default)
+                picked = choose(Apply(IS_SOME, [Var(found)]), _halved(found), default)
                 return Let([(found, _odd_extreme(xs, is_operation(pick, "max")))], picked)
     return None
 

@@ -51,6 +51,9 @@ class _Finder:
             return node
         if type(node) is Apply and (compared := self._comparison(node, inner) or self._lookup(node, inner)):
             return compared
+        if type(node) is Let and self._is_known(node.parts[0], inner | {self.local}):
+            self.edges.append(node.bindings[0])
+            return self.rewrite(let(node.bindings[1:], node.parts[-1]), inner)
         if type(node) is Let and self._offset(total := node.parts[0], [], inner):
             # `let total = natural + bonus` is the roll by another name.
             rest = substitute(let(node.bindings[1:], node.parts[-1]), {node.locals[0]: total})
@@ -59,11 +62,15 @@ class _Finder:
         self.is_used_whole = type(node) is Var
         return node.rebuilt([self.rewrite(part, inner.union(node.locals)) for part in node.parts])
 
+    def _is_known(self, node: Node, unknown: frozenset[Local]) -> bool:
+        """Whether a value can be worked out before the roll."""
+        return not (node.free & unknown or is_random(node) or can_fail(node))
+
     def _offset(self, own: Node, others: Sequence[Node], inner: frozenset[Local]) -> Node | None:
         """What an operand adds to the roll, if that and the other operands are known before the roll."""
         if any(self.local in each.free for each in others) or not adds_once(own, self.local):
             return None
-        if any(each.free & inner or is_random(each) or can_fail(each) for each in (own, *others)):
+        if not all(self._is_known(each, inner) for each in (own, *others)):
             return None
         return Const(0) if type(own) is Var else substitute(own, {self.local: Const(0)})
 
