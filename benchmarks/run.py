@@ -55,19 +55,17 @@ def best(measure):
     return min(filter(None, results), key=lambda each: each["seconds"], default=None)
 
 
+def measured(job, tool, *names):
+    """One measurement by a worker, or nothing if it takes too long or meets a limit."""
+    command = [program(tool), HERE / "worker.py", job, tool, *names]
+    try:
+        return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=PATIENCE_SECONDS).stdout)
+    except subprocess.TimeoutExpired:
+        return None
+
+
 def work(job, tool, *names):
-    """The best of a worker's measurements, or nothing if it takes too long or meets a limit."""
-
-    def once():
-        command = [program(tool), HERE / "worker.py", job, tool, *names]
-        try:
-            return json.loads(
-                subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=PATIENCE_SECONDS).stdout
-            )
-        except subprocess.TimeoutExpired:
-            return None
-
-    return best(once)
+    return best(lambda: measured(job, tool, *names))
 
 
 def whole_process(*command):
@@ -205,8 +203,13 @@ def compare_validate():
         for lines in (1_000, 10_000, 100_000):
             path = Path(folder, f"long_{lines}.rules")
             path.write_text(long_ruleset(lines), encoding="utf-8")
-            parse = work("parse", "rulesc", path)
-            results.append(ours := best(lambda path=path: whole_process(program("rulesc", "rulesc"), "validate", path)))
+            # The two take turns, so that both meet the machine at the same speed.
+            pairs = [
+                (measured("parse", "rulesc", path), whole_process(program("rulesc", "rulesc"), "validate", path))
+                for _ in range(MOST_REPEATS if lines < 100_000 else 1)
+            ]
+            parse, ours = (min(tries, key=lambda each: each["seconds"]) for tries in zip(*pairs, strict=True))
+            results.append(ours)
             ratio = ours["seconds"] / parse["seconds"]
             target = verdict(ratio, 3, True) if lines == 10_000 else ""
             row(

@@ -528,6 +528,17 @@ ABOVE_ONE = [5] * 15 + [7] * 15 + [11] * 10
 AT_MOST_TWO_ABOVE_ONE = 1 + sum(ABOVE_ONE) + sum(map(prod, combinations(ABOVE_ONE, 2)))
 MIXED_ROLLS = 6**15 * 8**15 * 12**10
 LARGE = """
+rule honed(n: int, rerolls: int) -> int {
+  let roll = (n)d8
+  let poor = count(lowest(roll, rerolls), ..4)
+  highest(roll, n - poor) + (poor)d8
+}
+
+rule above_all(n: int, replies: int) -> int {
+  let ours = (n)d20
+  let theirs = [shot for shot in (replies)d20 if shot <= 10]
+  count(shot > max(pool(theirs, 0)) for shot in ours) + 0 * size(theirs)
+}
 rule lead(n: int, a: int = 0, b: int = 0) -> int = if n == 0 then a - b else lead(n - 1, a + d6, b + d6)
 
 rule logged(health: int, turn: int) -> bool =
@@ -741,6 +752,12 @@ rule botches(n: int) {
             Fraction(4**40 - 4 * 3**40 + 6 * 2**40 - 4, 6**40),
         ),
         ("{let p = 40d10; count(p, 8..) > count(p, 1) and sum(p) > 398}", True, Fraction(41, 10**40)),
+        ("honed(20, 2)", 20, Fraction(1, 8**22)),
+        (
+            "above_all(12, 12)",
+            12,
+            Fraction(sum((20 - n) ** 12 * ((n + 10) ** 12 - (n + 9) ** 12 * (n > 0)) for n in range(11)), 20**24),
+        ),
         ("lead(100)", 500, Fraction(1, 36**100)),
         ("logged(30, 1)", True, 1),
         ("botches(40)", True, Fraction(7**40 - 6**40, 10**40)),

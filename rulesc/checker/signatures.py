@@ -27,6 +27,10 @@ def written_parameters(symbol: Symbol) -> list[ast.Parameter]:
 
 
 def parameters(names: Namespace, symbol: Symbol) -> list[Local]:
+    known: list[Local] | None = names.resolved.get((symbol, "parameters"))
+    if known is not None:
+        return known
+
     def resolve() -> list[Local]:
         scope = Scope(names, symbol.layer)
         if symbol.kind == "table" and symbol.definition.dice:
@@ -35,8 +39,7 @@ def parameters(names: Namespace, symbol: Symbol) -> list[Local]:
             return [Local("roll", INT._replace(bounds=bounds(dice, {}, depth=0)))]
         return declare(scope, written_parameters(symbol))
 
-    is_known = (symbol, "parameters") in names.resolved
-    fallback = [] if is_known else [Local(each.name, UNKNOWN) for each in written_parameters(symbol)]
+    fallback = [Local(each.name, UNKNOWN) for each in written_parameters(symbol)]
     return names.once((symbol, "parameters"), symbol.name, symbol.definition.span, resolve, fallback)
 
 

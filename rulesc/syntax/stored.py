@@ -57,10 +57,10 @@ def to_data(node: Any) -> Any:
         return [to_data(each) for each in node if type(each) not in (ast.Broken, ast.Extends)]
     if not isinstance(node, ast.Node):
         return node
-    data = {"kind": _KINDS[cls]}
+    data: dict[str, Any] = {"kind": _KINDS[cls]}
     for name, default in stored_fields(cls).items():
-        if (value := getattr(node, name)) is not default and value != default:
-            data[name] = value if type(value) is str else to_data(value)
+        if (value := getattr(node, name)) is not default and (type(value) is not type(default) or value != default):
+            data[name] = value if type(value) is str or type(value) is int else to_data(value)
     return data
 
 
