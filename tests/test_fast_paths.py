@@ -534,10 +534,10 @@ rule honed(n: int, rerolls: int) -> int {
   highest(roll, n - poor) + (poor)d8
 }
 
-rule above_all(n: int, replies: int) -> int {
+rule unanswered(n: int, replies: int) -> int {
   let ours = (n)d20
   let theirs = [shot for shot in (replies)d20 if shot <= 10]
-  count(shot > max(pool(theirs, 0)) for shot in ours) + 0 * size(theirs)
+  count(shot > max(pool(theirs, 0)) for shot in ours)
 }
 rule lead(n: int, a: int = 0, b: int = 0) -> int = if n == 0 then a - b else lead(n - 1, a + d6, b + d6)
 
@@ -754,7 +754,7 @@ rule botches(n: int) {
         ("{let p = 40d10; count(p, 8..) > count(p, 1) and sum(p) > 398}", True, Fraction(41, 10**40)),
         ("honed(20, 2)", 20, Fraction(1, 8**22)),
         (
-            "above_all(12, 12)",
+            "unanswered(12, 12)",
             12,
             Fraction(sum((20 - n) ** 12 * ((n + 10) ** 12 - (n + 9) ** 12 * (n > 0)) for n in range(11)), 20**24),
         ),

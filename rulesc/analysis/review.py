@@ -22,7 +22,7 @@ from rulesc.checker.tables import columns
 from rulesc.diagnostics import Diagnostic, RulesError, too_deep
 from rulesc.exact.session import Session
 from rulesc.ir.graph import facts
-from rulesc.ir.nodes import Apply, Call, Function, Let, Node, Under, choose
+from rulesc.ir.nodes import Apply, Call, Const, Function, Let, Node, Under, Var, choose
 from rulesc.ir.operations import within
 from rulesc.roller.closures import invoke
 from rulesc.source import NOWHERE, Span
@@ -103,7 +103,9 @@ class Review:
         symbols = list(self.names.symbols.values())
         own = [each for each in symbols if each.layer == self.names.top]
         self.counts.update(each.kind for each in own)
-        roots = [(symbol, root) for symbol in symbols for root in self._expressions(symbol)]
+        roots = [
+            (symbol, root) for symbol in symbols for root in self._expressions(symbol) if type(root) not in (Const, Var)
+        ]
         everywhere: list[tuple[Symbol | Claim, Node]] = [
             *roots,
             *[(each, each.holds.body) for each in self.program.claims],

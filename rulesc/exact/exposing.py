@@ -73,7 +73,7 @@ class Exposer(Inliner):
                 ]
                 return Apply(operations.LIST, items, node.span)
         node = node.rebuilt([self.expose(part, pools) for part in node.parts])
-        if apart := self._over_each_choice(node, pools):
+        if (pools or type(node) is Each) and (apart := self._over_each_choice(node, pools)):
             return self.expose(apart, pools)
         if type(node) is Apply and node.operation.function is sum and is_plain_list(node.parts[0]):
             return Apply(operations.ADD_ALL, node.parts[0].parts, node.span)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection
 from operator import floordiv, mul
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from rulesc.exact.terms import IN_RANGE, IS_SOME, NEGATE, NOT, TUPLE, is_whole, is_whole_sum, may_skip, size_up_to
 from rulesc.ir.bounds import bounds, is_inside
@@ -44,19 +44,18 @@ def folded(node: Node) -> Node:
 def restated(node: Node) -> Node:
     if type(node) is Each:
         return node.rebuilt([node.parts[0], _against_extreme(node.parts[1], node.locals[0])])
-    if type(node) is Apply and node.operation.name == "within" and not node.free:
-        return node.parts[0] if is_inside(bounds(node.parts[0], {}, 0), node.operation.detail) else node
-    if is_operation(node, "pool") and len(node.parts) == 1:
-        return node.parts[0]
-    if type(node) is Apply and node.operation.name == "adjust":
-        return _plainly_adjusted(node)
     if type(node) is Let:
         widths = {local: value.parts[0] for local, value in node.bindings if is_operation(value, "largest_set")}
         rolled = {local for local, value in node.bindings if _holds_whole_numbers(local.type) and is_random(value)}
         picks = {local: value for local, value in node.bindings if is_operation(value, "max", "min")}
         node = _everywhere(_everywhere(node, widths, _widest_face), picks, _ties)
         return _everywhere(node, rolled, _guarded_extreme)
-    return _failures(node) or _ties(node, {}) or _extreme_or(node) or _unchecked(node) if type(node) is Apply else node
+    identity = _BY_NAME.get(node.operation.name) if type(node) is Apply else None
+    return (identity and identity(node)) or node
+
+
+def _sure_to_be_within(node: Apply) -> Node | None:
+    return node.parts[0] if not node.free and is_inside(bounds(node.parts[0], {}, 0), node.operation.detail) else None
 
 
 def fused(loop: Node) -> Node:
@@ -204,7 +203,9 @@ def _guarded_extreme(node: Node, rolled: set[Local]) -> Node | None:
 
 def _ties(node: Node, picks: dict[Local, Node]) -> Node | None:
     """`count(p, max(p))` is one reading of a pool."""
-    if not is_operation(node, "count of") or type(pool := node.parts[0]) is not Var or pool.local.type != POOL:
+    if not is_operation(node, "count of") or type(pool := node.parts[0]) is not Var:
+        return None
+    if not _holds_whole_numbers(pool.local.type):
         return None
     wanted = node.parts[1]
     match picks.get(wanted.local) if type(wanted) is Var else wanted:
@@ -243,3 +244,14 @@ def _builtin(name: str, operand: Node) -> Node:
 
 def _odd(node: Node) -> Node:
     return Apply(ADD_ALL, [node, node, Const(1)])
+
+
+_BY_NAME: dict[str, Callable[[Any], Node | None]] = {
+    "within": _sure_to_be_within,
+    "adjust": _plainly_adjusted,
+    "pool": lambda node: node.parts[0] if len(node.parts) == 1 else None,
+    "subtract": _failures,
+    "count of": lambda node: _ties(node, {}),
+    **dict.fromkeys(("max", "min"), _extreme_or),
+    **dict.fromkeys(("multiply", "divide down", "whole mod", "floor", "ceil"), _unchecked),
+}

@@ -40,6 +40,13 @@ def _allowed_on(source: Source, number: int) -> frozenset[str]:
     return frozenset(_codes("\n".join([*_comments_above(line), line.text])))
 
 
+@lru_cache(maxsize=1)
+def _silences_any(source: Source) -> bool:
+    return "allow" in source.text
+
+
 def allowed_in(span: Span) -> list[str]:
     """The warnings silenced anywhere in a declaration."""
+    if not _silences_any(span.source):
+        return []
     return sorted({*allowed_at(span), *_codes(span.text + span.source.line(span.source.position(span.end)[0]).text)})
