@@ -1,5 +1,8 @@
 """Small programs in the shapes that the odds engine rewrites, or one step away from them. Each reads a number `k`."""
 
+import re
+from functools import reduce
+
 from programs import Program
 
 COMPARISONS = ["<", "<=", ">", ">=", "==", "!="]
@@ -247,6 +250,31 @@ class Shapes:
         body = f"if n <= 0 then ({ending}) else if {self.filled(tests)} then {call} else {other}"
         return Program(f"rule f(n: int, a: int, b: int) -> int = {body}\n", f"f(3, {self.pick(['0', '1', 'd6'])}, 1)")
 
+    def duels(self):
+        blows = ["d2", "d3 - 1", "(d2 - 1) * d2", "k", "count(2d2, 1)", "(if $x > 1 then d2 - 1 else 1)", "6 // $x"]
+        lines = [f"let {new} = {old} - ({self.filled(blows, old)}); $rest" for new, old in ("xa", "yb")]
+        tests = ["x <= 0", "y <= 0", "a <= 0", "b <= 0", "x <= 0 or y <= 0", "a <= 0 or b <= 0", "x == 1", "x == y"]
+        for test in [*self.pick([tests[:2], tests[2:4], tests[4:5], tests[5:6], tests[::3]]), self.pick(tests)]:
+            ending, earliest = (
+                self.pick("123"),
+                max([n for n, line in enumerate(lines) if line[4] in test and line[:3] == "let"], default=-1),
+            )
+            line = self.pick(
+                [f"if {test} then {ending} else {{ $rest }}", f"if not ({test}) then {{ $rest }} else {ending}"]
+            )
+            lines.insert(self.rng.randint(earliest + 1, len(lines)), line)
+        call, kind = "f(x, y, k)", "int"
+        if self.pick([True, False]):
+            call, kind = (
+                self.pick(["not f(y, x, k)", "not f(y, a, k)", "not f(x, y, k)", "not f(y - d2, a, k)"]),
+                "bool",
+            )
+            lines = [re.sub(r"(then|else) (\d)", r"\1 \2 > 1", line) if line[:2] == "if" else line for line in lines]
+        body = reduce(lambda rest, line: line.replace("$rest", rest), reversed(lines), call)
+        return Program(
+            f"rule f(a: int, b: int, k: int) -> {kind} {{ {body} }}\n", f"f({self.pick('0123')}, {self.pick('123')}, 1)"
+        )
+
     def recursion_from_several_starts(self):
         rules, _ = self.recursion()[:2]
         return Program(rules, "f(d3, d2, d2 - 1)")
@@ -303,5 +331,6 @@ SHAPES = [
     Shapes.recursion,
     Shapes.recursion_from_several_starts,
     Shapes.like_rounds,
+    Shapes.duels,
     Shapes.rolls_that_may_not_be_read,
 ]

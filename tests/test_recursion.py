@@ -421,3 +421,18 @@ def test_counting_rounds_up_to_a_last_one(odds, most):
 
     expected = {rounds: within(rounds) - within(rounds - 1) for rounds in range(1, most)}
     assert_exact(odds(rules, f"lasts(5, {most})"), expected | {most: 1 - within(most - 1)})
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "rule f(a: int, b: int) -> bool { let left = b - blow(); left <= 0 or not f(left, a) }",
+        "rule f(a: int, b: int) -> bool = b <= 0 or (a > 0 and f(a - blow(), b - blow()))",
+    ],
+)
+def test_a_long_duel_is_a_race(tmp_path, rule):
+    (tmp_path / "duel.rules").write_text(f"rule blow() = if d2 == 1 then 0 else 100\n{rule}\n")
+    duel = rulesc.load(tmp_path / "duel.rules")
+    # The first needs 100 hits to the other's one. It gets each in time with chance 1/3 and the last with 2/3.
+    assert duel.odds("f(100, 10000)")[True] == F(2, 3**100)
+    assert duel.odds("f(12000, 12000)", max_work=400_000)[True] > F(1, 2)

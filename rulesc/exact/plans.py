@@ -11,6 +11,7 @@ from rulesc.exact.formulas import NODES_A_STEP, Needs
 from rulesc.exact.identities import restated
 from rulesc.exact.parameters import with_fewer_states
 from rulesc.exact.repeating import as_loop
+from rulesc.exact.sides import Duel, duel_of
 from rulesc.exact.simplify import simplify
 from rulesc.exact.statements import giving_law, pouring
 from rulesc.exact.tails import (
@@ -56,6 +57,7 @@ class Step(NamedTuple):
     """From the arguments, all that the count makes a difference to."""
     adds: bool
     steering: list[int]
+    duel: Duel | None
 
 
 def _kept(function: Function, key: Any, make: Callable[[], _T]) -> _T:
@@ -121,6 +123,9 @@ def step_of(function: Function, modifiers: effects.Modifiers) -> Step | None:
         if counter and counter.tests is not None and not has_stages:
             phase = giving_law(function.parameters, Apply(TUPLE, counter.tests), needs)
         steps = 5 + steps_of(body) // NODES_A_STEP
-        return Step(pour, steps, needs, counter, sum(added), phase, adds_to_calls(body, circle), steering_of(function))
+        if duel := None if counter else duel_of(function):
+            needs.found.extend([(side.turn, modifiers) for side in duel.sides])
+        adds, steering = adds_to_calls(body, circle), steering_of(function)
+        return Step(pour, steps, needs, counter, sum(added), phase, adds, steering, duel)
 
     return _kept(function, (Step, modifiers), make)

@@ -9,6 +9,7 @@ from typing import Any
 from rulesc.diagnostics import RulesError
 from rulesc.exact.budget import Budget
 from rulesc.exact.chains import solve_chain
+from rulesc.exact.duels import by_race
 from rulesc.exact.fixpoint import Descent, NoEndInSight, Solver
 from rulesc.exact.horizon import Horizon
 from rulesc.exact.laws import Dist, Law, Uncertain, as_dist, weight_steps
@@ -78,6 +79,8 @@ class Session(Budget):
     def _without_guesses(self, function: Function, arguments: tuple[Value, ...]) -> Dist | None:
         if not (step := step_of(function, self.modifiers)):
             return self._by_descent(function, arguments, may_be_chain=False)
+        if step.duel and (dist := by_race(step.duel, arguments, self)):
+            return dist
         # Going forwards is quicker for one question, but working back serves all the later ones too.
         if step.each_round and self.memo.setdefault((by_rounds, function), arguments) != arguments:
             return self._by_descent(function, arguments, may_be_chain=True) or by_rounds(
