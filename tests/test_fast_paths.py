@@ -796,6 +796,15 @@ def test_a_filter_that_leaves_no_dice():
     assert odds.error_bound < PROMISE
 
 
+def test_forty_mixed_exploding_dice_read_from_both_ends():
+    odds = rulesc.odds("let p = pool(10d4!, 10d6!, 10d8!, 10d12!); [max(p), min(p), count(p, 1)]")
+    # Each die ends on one of the faces that do not explode.
+    no_ones = (Fraction(2, 3) * Fraction(4, 5) * Fraction(6, 7) * Fraction(10, 11)) ** 10
+    assert (
+        0 <= no_ones - sum(chance for (_, least, _), chance in odds.items() if least > 1) <= odds.error_bound < PROMISE
+    )
+
+
 def test_forty_mixed_exploding_dice():
     odds = rulesc.odds("sum(highest(pool(10d4!, 10d6!, 10d8!, 10d12!), 2))")
     # Unless two d12 explode, or one does twice.

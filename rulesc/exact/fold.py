@@ -111,7 +111,7 @@ class _Fold:
         Until it has passed all windows that are counted from the top, it goes in a lane for the number of those blanks.
         """
         top = max([end for view in self.views for end in compress((view.start, view.end), view.from_top)], default=0)
-        needs_size = any([view.is_from_bottom(self.size) for view in self.views])
+        depth = max([view.depth(self.size) for view in self.views])
         lanes = {0: first}
 
         def regrouped(moves: Iterable[tuple[int, Any, dict[int, int], int]]) -> dict[int, Layer]:
@@ -124,7 +124,7 @@ class _Fold:
             return found
 
         for position in range(len(self.steps)):
-            while supply.begin_draw(needs_size):
+            while supply.begin_draw(depth):
                 lanes = regrouped(
                     (gap + blanks, after, rows, ways)
                     for gap, layer in lanes.items()

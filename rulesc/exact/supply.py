@@ -116,8 +116,13 @@ class MixedDice:
             firsts = earlier
         return tuple([kind.rolled for kind in self.kinds]), 1
 
-    def begin_draw(self, is_forced: bool) -> bool:
-        """Whether there is a draw to make, since it adds dice that can show the next face."""
+    def begin_draw(self, depth: int) -> bool:
+        """Whether there is a draw to make: its dice can show the next face, or that may be among the `depth` last."""
+        if not self._draws:
+            return False
+        kinds = zip(self.kinds, self._rests, self._coming[-1][0], strict=True)
+        later = [kind for kind, rest, weight in kinds if not weight and rest == sum(kind.die.weights.values())]
+        is_forced = sum([kind.end - kind.start for kind in later]) < depth
         for draw in self._draws:
             if is_forced or any(map(mul, draw.most, self._coming[-1][0])):
                 self._draws.remove(draw)

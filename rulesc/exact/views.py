@@ -41,10 +41,11 @@ class View(NamedTuple):
         from_top = 0 < start < size and not self.from_top[1], 0 < end < size and not self.from_top[0]
         return self._replace(kind=kind, start=start, end=end, from_top=from_top)
 
-    def is_from_bottom(self, size: int) -> bool:
-        """Whether it needs to know how many dice lie below a face, in a pool of at most that size."""
+    def depth(self, size: int) -> int:
+        """How many of the lowest dice it must know to be so, in a pool of at most that size."""
         ends = zip((self.start, self.end), self.from_top, strict=True)
-        return self.kind == "last" or any([0 < end < size and not is_from_top for end, is_from_top in ends])
+        depths = [size - end for end, is_from_top in ends if end and not is_from_top]
+        return max(depths, default=0) + (self.kind == "last")
 
     def lowered(self, gap: int) -> View:
         """The view of a pool with fewer dice, which take the lowest ranks."""
