@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from rulesc.exact.terms import COMPARISONS
+from rulesc.exact.terms import COMPARISONS, is_var
 from rulesc.ir.graph import can_fail, facts, is_random
 from rulesc.ir.nodes import Apply, Call, Const, Function, Let, Local, Node, Switch, Var, is_operation, walk
 
@@ -47,7 +47,7 @@ def round_counter(function: Function) -> Counter | None:
         return None
     calls = [node for node in walk(function.body) if type(node) is Call and node.function is function]
     passed = {local: [call.parts[n] for call in calls] for n, local in enumerate(function.parameters)}
-    fixed = {local for local, parts in passed.items() if all(type(p) is Var and p.local is local for p in parts)}
+    fixed = {local for local, parts in passed.items() if all(is_var(part, local) for part in parts)}
     for position, (local, parts) in enumerate(passed.items()):
         stride, *others = {stride_of(part, local) for part in parts} or {0}
         if stride and not others and not _LastRound(function, local, stride > 0, fixed).may_call(function.body):

@@ -9,7 +9,7 @@ from rulesc.exact.readings import selection_of, tally
 from rulesc.exact.records import taken_apart
 from rulesc.exact.sinking import sink, vanishes
 from rulesc.exact.stages import Bindings
-from rulesc.exact.terms import is_collection, is_plain_list, may_skip
+from rulesc.exact.terms import flat_let, is_collection, is_plain_list, may_skip
 from rulesc.exact.together import passage
 from rulesc.exact.totals import add_up_early
 from rulesc.ir import operations
@@ -106,13 +106,13 @@ class Exposer(Inliner):
                 continue
             before, rest = node.bindings[:position], let(node.bindings[position + 1 :], node.parts[-1])
             if type(value) is Let:
-                return _merged([*before, *value.bindings, (local, value.parts[-1])], rest)
+                return flat_let([*before, *value.bindings, (local, value.parts[-1])], rest)
             if is_operation(value, "pool") and (joined := self._joined(before, local, value, rest)):
                 return joined
             if _is_worth_repeating(value) and self.may_copy(value, 4):
-                return _merged(before, substitute(rest, {local: value}))
+                return flat_let(before, substitute(rest, {local: value}))
             if vanishes(local, value, rest):
-                return _merged(before, sink(local, value, rest))
+                return flat_let(before, sink(local, value, rest))
         return None
 
     def _joined(self, before: Bindings, local: Local, value: Node, rest: Node) -> Node | None:
@@ -126,10 +126,10 @@ class Exposer(Inliner):
         shared = {each for part in value.parts if not is_random(part) for each in part.free - own.keys()}
         if not any([is_collection(each.type) for each in shared]):
             kept = [binding for binding in before if binding[0] not in own]
-            return _merged([*kept, (local, substitute(value, own))], rest) if own else None
+            return flat_let([*kept, (local, substitute(value, own))], rest) if own else None
         rolls: Bindings = [(Local("", POOL), part) for part in value.parts if is_random(part) or can_fail(part)]
         view = value.rebuilt([next((Var(name) for name, roll in rolls if roll is part), part) for part in value.parts])
-        return _merged([*before, *rolls], substitute(rest, {local: view})) if self.may_copy(view, 4) else None
+        return flat_let([*before, *rolls], substitute(rest, {local: view})) if self.may_copy(view, 4) else None
 
     def _let(self, node: Let, pools: frozenset[Local]) -> Node:
         for position, (local, value) in enumerate(node.bindings):
@@ -150,10 +150,6 @@ class Exposer(Inliner):
                 pools |= {local}
         body = substitute(node.parts[-1], aliases) if aliases else node.parts[-1]
         return let(bindings, self.expose(body, pools))
-
-
-def _merged(bindings: Bindings, body: Node) -> Node:
-    return Let(bindings + body.bindings, body.parts[-1]) if type(body) is Let else let(bindings, body)
 
 
 def _is_worth_repeating(value: Node) -> bool:

@@ -92,7 +92,7 @@ class _Fold:
         left, weight = supply.start([faces for faces, _ in self.steps])
         layer = {left: {key: row * weight}}
         if isinstance(supply, MixedDice) and (self.is_varying or type(supply) is RoundedDice):
-            layer = self._in_lanes(supply, layer, finished)
+            self._in_lanes(supply, layer, finished)
         else:
             for position in range(len(self.steps)):
                 supply.advance()
@@ -105,7 +105,7 @@ class _Fold:
             found = from_outcomes(outcomes, weights, supply.total)
         return supply.surely_within(found) if layout.best and type(supply) is RoundedDice else found
 
-    def _in_lanes(self, supply: MixedDice, first: Layer, finished: dict[int, int]) -> Layer:
+    def _in_lanes(self, supply: MixedDice, first: Layer, finished: dict[int, int]) -> None:
         """A pool that falls short of its largest size is ranked as if blanks lay above it.
 
         Until it has passed all windows that are counted from the top, it goes in a lane for the number of those blanks.
@@ -137,7 +137,6 @@ class _Fold:
             if any(lanes):
                 lanes = regrouped((gap, *state, 1) for gap, layer in lanes.items() for state in layer.items())
             self._shorten(lanes)
-        return lanes.get(0, {})
 
     def _shorten(self, lanes: dict[int, Layer]) -> None:
         if type(self.supply) is RoundedDice:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import islice
 
 from rulesc.exact.identities import restated
+from rulesc.exact.stages import Bindings
 from rulesc.exact.terms import size_up_to
 from rulesc.ir.effects import Modifiers, variant
 from rulesc.ir.graph import facts, is_random
@@ -13,6 +15,7 @@ from rulesc.ir.nodes import (
     Call,
     Const,
     Each,
+    Function,
     Local,
     Node,
     Switch,
@@ -27,6 +30,14 @@ from rulesc.ir.nodes import (
 _MOST_COPIED = 5_000
 _SMALL = 150
 _MOST_COPIED_IF_SMALL = 800
+
+
+def bound_body(function: Function, arguments: Sequence[Node]) -> tuple[Bindings, Node]:
+    """A copy of a function's body, and the bindings of those arguments that cannot simply stand in it."""
+    pairs = list(zip(function.parameters, arguments, strict=True))
+    fresh = {local: Local(local.name, local.type) for local, part in pairs if type(part) not in (Var, Const)}
+    body = substitute(function.body, {local: Var(fresh[local]) if local in fresh else part for local, part in pairs})
+    return [(fresh[local], part) for local, part in pairs if local in fresh], body
 
 
 class Inliner:
@@ -46,17 +57,11 @@ class Inliner:
         function = variant(call.function, self.modifiers)
         if facts(call.function).circle or function.is_constant or not self.may_copy(function.body):
             return None
-        pairs = list(zip(function.parameters, call.parts, strict=True))
-        fresh = {local: Local(local.name, local.type) for local, part in pairs if type(part) not in (Var, Const)}
-        body = substitute(
-            function.body, {local: Var(fresh[local]) if local in fresh else part for local, part in pairs}
-        )
+        bindings, body = bound_body(function, call.parts)
         if type(body) is Under and not self.modifiers and type(none := body.parts[0]) is Const and not none.value:
             # A sheet shuts out modifiers, of which there are none.
             body = body.parts[1]
-        return let(
-            [(fresh[local], part) for local, part in pairs if local in fresh], self.with_small_calls_opened(body)
-        )
+        return let(bindings, self.with_small_calls_opened(body))
 
     def with_small_calls_opened(self, node: Node) -> Node:
         if type(node) is Under or (not node.parts and type(node) is not Call):

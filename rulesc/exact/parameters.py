@@ -9,24 +9,26 @@ from operator import mod
 
 from rulesc.exact.counters import round_counter, stride_of
 from rulesc.exact.margins import MERGES, slope_of
-from rulesc.exact.terms import COMPARISONS
+from rulesc.exact.terms import COMPARISONS, is_var
 from rulesc.ir.graph import can_fail, facts, mentioned
-from rulesc.ir.nodes import Apply, Call, Const, Function, Local, Node, Operation, Var, is_operation, walk
+from rulesc.ir.nodes import Apply, Call, Const, Function, Node, Operation, Var, is_operation, walk
 
 _MOST_PARAMETERS = 8
 _AT_MOST, _MOD = Operation("min of several", min), Operation("whole mod", mod)
 
 
 def with_fewer_states(function: Function) -> Node:
-    body, calls = function.body, _calls(function.body, function)
-    if facts(function).circle != {function} or function.effects or len(calls) < mentioned([body]).count(function):
+    body = function.body
+    if facts(function).circle != {function} or function.effects:
+        return body
+    if len(calls := _calls(body, function)) < mentioned([body]).count(function):
         return body
     counter = round_counter(function)
     moving = [
         position
         for position, local in enumerate(function.parameters[:_MOST_PARAMETERS])
         if local.type.kind == "int" and not (counter and counter.position == position)
-        if not all([_is(call.parts[position], local) for call in calls])
+        if not all([is_var(call.parts[position], local) for call in calls])
     ]
     for position in moving:
         body = _coarser(body, function, position)
@@ -66,14 +68,10 @@ def _coarser(body: Node, function: Function, position: int) -> Node:
                 waiting += node.parts
     if not edges and not periods:
         return body if any(map(can_fail, passed)) else _passing(body, function, lambda parts: {position: Const(0)})
-    if (edges and periods) or not all([stride_of(part, local) > 0 or _is(part, local) for part in passed]):
+    if (edges and periods) or not all([stride_of(part, local) > 0 or is_var(part, local) for part in passed]):
         return body
     operation, number = (_AT_MOST, max(edges) + 1) if edges else (_MOD, lcm(*periods))
     return _passing(body, function, lambda parts: {position: Apply(operation, [parts[position], Const(number)])})
-
-
-def _is(node: Node, local: Local) -> bool:
-    return type(node) is Var and node.local is local
 
 
 def _as_margin(body: Node, function: Function, first: int, second: int) -> Node:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rulesc.exact.stages import Bindings
-from rulesc.exact.terms import is_collection, replaced
+from rulesc.exact.terms import flat_let, is_collection, replaced
 from rulesc.exact.totals import Opener
 from rulesc.ir.graph import is_random
 from rulesc.ir.nodes import Apply, Call, Let, Local, Node, Var, is_operation, let, walk
@@ -24,8 +24,7 @@ def taken_apart(node: Let, opened: Opener) -> Node | None:
         if (found := _fields(local, value, opened)) and _gains(found[0]):
             bindings, fields = found
             rest = replaced(rest, local, {each: Var(fields[each.operation.detail]) for each in reads})
-            after, body = (rest.bindings, rest.parts[-1]) if type(rest) is Let else ([], rest)
-            return Let([*node.bindings[:position], *bindings, *after], body)
+            return flat_let([*node.bindings[:position], *bindings], rest)
     return None
 
 

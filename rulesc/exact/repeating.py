@@ -5,7 +5,7 @@ from __future__ import annotations
 from rulesc import limits
 from rulesc.exact.counters import round_counter
 from rulesc.exact.readings import Read, Spec, Unordered
-from rulesc.exact.terms import MIRRORED, NEGATE, is_addition, is_whole
+from rulesc.exact.terms import MIRRORED, NEGATE, is_addition, is_var, is_whole
 from rulesc.ir import operations
 from rulesc.ir.graph import is_random, mentioned
 from rulesc.ir.nodes import (
@@ -83,6 +83,6 @@ def _later_arguments(function: Function, counter: Local, calls: list[Node]) -> d
             and len({p.value for p in parts if type(p) is Const}) == 1
         ):
             later[local] = parts[0]
-        elif local is not counter and not all(type(part) is Var and part.local is local for part in parts):
+        elif local is not counter and not all(is_var(part, local) for part in parts):
             return None
     return later

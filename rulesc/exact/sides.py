@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from rulesc.exact.inlining import bound_body
+from rulesc.exact.terms import is_var
 from rulesc.ir.graph import facts, is_random, mentioned
-from rulesc.ir.nodes import Call, Const, Function, Let, Local, Node, Switch, Var, is_operation, substitute
+from rulesc.ir.nodes import Call, Const, Function, Let, Local, Node, Switch, is_operation
 from rulesc.values import Value
 
 
@@ -37,7 +39,7 @@ def duel_of(function: Function) -> Duel | None:
     if not (call := _way_to_call(function.body, function, lines)):
         return None
     passed = list(zip(function.parameters, call.parts, strict=True))
-    moving = [n for n, (local, part) in enumerate(passed) if type(part) is not Var or part.local is not local]
+    moving = [n for n, (local, part) in enumerate(passed) if not is_var(part, local)]
     if len(moving) != 2 or any([passed[n][0].type.kind != "int" for n in moving]):
         return None
     shared = {local for n, (local, _) in enumerate(passed) if n not in moving}
@@ -59,10 +61,8 @@ def _way_to_call(node: Node, function: Function, lines: list[_Line]) -> Node | N
     is_negated = False
     while type(node) is not Call or node.function is not function or is_negated:
         if type(node) is Call and node.function is function:
-            pairs = list(zip(function.parameters, node.parts, strict=True))
-            fresh = {local: Local(local.name, local.type) for local, part in pairs if type(part) is not Var}
-            lines += [_Line(fresh[local], part) for local, part in pairs if local in fresh]
-            node = substitute(function.body, {own: Var(fresh[own]) if own in fresh else part for own, part in pairs})
+            bindings, node = bound_body(function, node.parts)
+            lines += [_Line(*binding) for binding in bindings]
             continue
         if is_operation(node, "not"):
             node, is_negated = node.parts[0], not is_negated

@@ -8,7 +8,7 @@ from itertools import islice
 from operator import itemgetter
 
 from rulesc.ir.builtins import OPERATORS
-from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Operation, Switch, Var, apply, is_operation, walk
+from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Operation, Switch, Var, apply, is_operation, let, walk
 from rulesc.types import POOL, Type
 from rulesc.values import SKIPPED
 
@@ -27,6 +27,15 @@ NEGATE = OPERATORS["sign -"].signatures[0].operation
 
 def is_collection(type_: Type) -> bool:
     return type_ == POOL or type_.kind == "list"
+
+
+def is_var(node: Node, local: Local) -> bool:
+    return type(node) is Var and node.local is local
+
+
+def flat_let(bindings: list[tuple[Local, Node]], body: Node) -> Node:
+    """As `let`, with a body's own bindings joined to these."""
+    return Let(bindings + body.bindings, body.parts[-1]) if type(body) is Let else let(bindings, body)
 
 
 def is_whole_sum(node: Node) -> bool:

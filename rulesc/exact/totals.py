@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 
 from rulesc.exact.stages import Bindings
+from rulesc.exact.terms import is_var
 from rulesc.ir.graph import is_random
 from rulesc.ir.nodes import Apply, Call, Const, Each, Let, Local, Node, Switch, Var, is_operation, walk
 from rulesc.ir.operations import TOTAL
@@ -15,12 +16,8 @@ Opener = Callable[[Call], Node | None]
 """Gives the body of a call, if it can be copied."""
 
 
-def _is_var(node: Node, local: Local) -> bool:
-    return type(node) is Var and node.local is local
-
-
 def _totals_items(node: Node, local: Local) -> bool:
-    if type(node) is not Each or not _is_var(node.parts[0], local):
+    if type(node) is not Each or not is_var(node.parts[0], local):
         return False
     return bool(_only_totalled({*node.locals}, node.parts[1:]))
 
@@ -78,13 +75,13 @@ def _unconverted(node: Node, local: Local, totals: Local) -> Node:
         return node.rebuilt([_unconverted(part, local, totals) for part in node.parts])
     item = Local(node.locals[0].name, INT)
     body = _unconverted(_renamed(node.parts[1], {node.locals[0]: item}), local, totals)
-    return Var(totals) if _is_var(body, item) else Each(item, Var(totals), body, node.span)
+    return Var(totals) if is_var(body, item) else Each(item, Var(totals), body, node.span)
 
 
 def add_up_early(local: Local, value: Node, body: Node, opened: Opener) -> tuple[Local, Node, Node]:
     """A binding and its body, with each pool that the body only adds up replaced by its total."""
     nodes = [node for node in walk(body) if local in node.free]
-    uses = sum([_is_var(node, local) for node in nodes])
+    uses = sum([is_var(node, local) for node in nodes])
     loops = [node for node in nodes if _totals_items(node, local)]
     # A list of unknown type is known to hold pools only by their being added up.
     are_pools = local.type == list_of(POOL) or any(
@@ -94,7 +91,7 @@ def add_up_early(local: Local, value: Node, body: Node, opened: Opener) -> tuple
         totals = Local(local.name, list_of(INT))
         return totals, _at_ends(value, _with_item_totals, opened), _unconverted(body, local, totals)
     reads = [
-        node for node in nodes if type(node) is Apply and is_operation(node, "field") and _is_var(node.parts[0], local)
+        node for node in nodes if type(node) is Apply and is_operation(node, "field") and is_var(node.parts[0], local)
     ]
     added = {id(node.parts[0]) for node in nodes if is_operation(node, "total")}
     names = {node.operation.detail for node in reads} - {
