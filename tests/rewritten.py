@@ -275,6 +275,52 @@ class Shapes:
             f"rule f(a: int, b: int, k: int) -> {kind} {{ {body} }}\n", f"f({self.pick('0123')}, {self.pick('123')}, 1)"
         )
 
+    def counts_that_endings_read(self):
+        endings = {
+            "text": ['"won in {n}"', '"{a}, {n}"', '"lost"', 'if n > 2 then "late" else "{d2}"'],
+            "int": ["n", "-n", "n * d2 + a", "6 // (n - 2)", "{let x = d2; x * n}", "0", "max(n, b)"],
+            "{won: bool, n: int}": ["{won: a > 0, n: n}", "{won: d2 > 1, n: n + b}", "{won: true, n: 6 // (a + 1)}"],
+        }
+        kind, names = self.pick([*endings]), self.pick(["f", "f", "fg"])
+
+        def body(name):
+            counts = ["n + 1", "n + 1", "n", "n - d2", "n + h", "if h > 0 then n + 1 else n", "n + a - x", "2 * n", "1"]
+            call = f"{self.pick(names if name == 'g' else names[-1])}({self.pick(['x, b', 'b, x', 'x, b - d2 + 1'])}"
+            onwards = f"{call}, {self.pick(counts)})"
+            if self.pick([True, False]):
+                onwards = (
+                    f"if {self.pick(['x <= 0', 'd3 == 1', 'n == 2'])} then ({self.pick(endings[kind])}) else {onwards}"
+                )
+            hit = self.pick(["d2", "d3 - 1", "d2 - 1", "(if a > 1 then d2 else d3 - 2)"])
+            rest = f"{{let h = {hit}; let x = a - h; {onwards}}}"
+            return f"if a <= 0 or b <= 0 then ({self.pick(endings[kind])}) else {rest}"
+
+        rules = "".join(f"rule {name}(a: int, b: int, n: int) -> {kind} = {body(name)}\n" for name in names)
+        return Program(rules, f"f({self.pick('123')}, {self.pick('12')}, {self.pick(['0', '1', 'd2'])})")
+
+    def results_that_are_changed(self):
+        record = "{let r = %s; {won: $won, n: $n}}"
+        fields = ["r.n + 1", "r.n + 1", "r.n - d2 + a", "r.n", "2 * r.n", "r.n + r.won", "1", "1 - r.n"]
+        kinds = {
+            "{won: int, n: int}": ([record], ["{won: a, n: 0}", "{won: b, n: d2}", "{n: 1, won: b}"]),
+            "int": (
+                ["-%s", "1 - %s", "a - %s", "-(1 + %s)", "%s + a", "-(if d2 == 1 then 1 else %s)"],
+                ["1", "a", "d2"],
+            ),
+        }
+        arounds, endings = kinds[kind := self.pick([*kinds])]
+
+        def call():
+            around = self.pick([*arounds * 3, "%s"]).replace("$n", self.pick(fields))
+            hit = self.pick(["d2", "(d3 - 1)", "(d2 - 1)", "2d2"])
+            arguments = self.pick([f"b - {hit}, a", f"a - {hit}, b - d2", f"a - {hit}, b - (d2 - 1)"])
+            return around.replace("$won", self.pick([*["r.won"] * 4, "r.won + 1", "r.n"])) % f"f({arguments})"
+
+        tests = ["a <= 0 or b <= 0", "a < 0 or b < 1", "not (a > 0 and b >= 1)", "a == -1 or a <= 0 or b <= 0"]
+        going = self.pick([call(), f"if {self.pick(['d2 == 1', 'a == 1', 'b > 1'])} then {call()} else {call()}"])
+        body = f"if {self.pick(tests)} then {self.pick(endings)} else {going}"
+        return Program(f"rule f(a: int, b: int) -> {kind} = {body}\n", f"f({self.pick('123')}, {self.pick('12')})")
+
     def recursion_from_several_starts(self):
         rules, _ = self.recursion()[:2]
         return Program(rules, "f(d3, d2, d2 - 1)")
@@ -332,5 +378,7 @@ SHAPES = [
     Shapes.recursion_from_several_starts,
     Shapes.like_rounds,
     Shapes.duels,
+    Shapes.counts_that_endings_read,
+    Shapes.results_that_are_changed,
     Shapes.rolls_that_may_not_be_read,
 ]

@@ -269,6 +269,7 @@ def test_generated_shapes(folder, monkeypatch, shape, is_as_if_large):
     if is_as_if_large:
         monkeypatch.setattr("rulesc.exact.arranged.are_few", lambda *_: False)
         monkeypatch.setattr("rulesc.exact.boards._FEWEST_ROUNDS", 1)
+        monkeypatch.setattr("rulesc.exact.chains._MOST_FOLLOWED", 0)
         monkeypatch.setattr("rulesc.exact.extremes._LONGEST_ROW_BYTES", 4)
         monkeypatch.setattr("rulesc.exact.vectors._FEW_PAIRS", 0)
         monkeypatch.setattr("rulesc.exact.simplify._FEW_HANDS", 0)

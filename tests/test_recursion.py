@@ -436,3 +436,95 @@ def test_a_long_duel_is_a_race(tmp_path, rule):
     # The first needs 100 hits to the other's one. It gets each in time with chance 1/3 and the last with 2/3.
     assert duel.odds("f(100, 10000)")[True] == F(2, 3**100)
     assert duel.odds("f(12000, 12000)", max_work=400_000)[True] > F(1, 2)
+
+
+BLOW = "rule blow() -> int = if d3 == 1 then 0 else d10 + 2\n"
+HARM = {0: F(1, 3)} | dict.fromkeys(range(3, 13), F(1, 15))
+
+
+@cache
+def fighter(rounds, healing):
+    """One side of a duel alone: the odds of its health after so many blows, if it still stands."""
+    if not rounds:
+        return {50: F(1)}
+    odds = Counter()
+    for (health, chance), (harm, other) in product(fighter(rounds - 1, healing).items(), HARM.items()):
+        if health > harm:
+            odds[min(50, health - harm + healing)] += chance * other
+    return odds
+
+
+def ends_in(rounds, has_won, healing=0):
+    """The first to strike wins if it has stood one blow fewer, and loses if the other has stood as many."""
+    before, after = (sum(fighter(n, healing).values()) for n in (rounds - 1, rounds))
+    return (before - after) * (before if has_won else after)
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        """rule f(a: int, b: int, n: int = 1) -> {won: bool, rounds: int} {
+          let y = b - blow(); let x = a - blow()
+          if y <= 0 or x <= 0 then {won: y <= 0, rounds: n} else f(x, y, n + 1)
+        }""",
+        """rule f(a: int, b: int) -> {won: bool, rounds: int} =
+          if a <= 0 or b <= 0 then {won: b <= 0, rounds: 0}
+          else { let rest = f(a - blow(), b - blow()); {won: rest.won, rounds: 1 + rest.rounds} }""",
+        """rule f(a: int, b: int, n: int = 1) -> {won: bool, rounds: int} {
+          let y = b - blow(); if y <= 0 then {won: true, rounds: n} else g(n, a, y)
+        }
+        rule g(n: int, a: int, b: int) -> {won: bool, rounds: int} {
+          let x = a - blow(); if x <= 0 then {won: false, rounds: n} else f(x, b, n + 1)
+        }""",
+    ],
+)
+def test_a_long_duel_gives_its_rounds_with_its_winner(tmp_path, rules):
+    (tmp_path / "duel.rules").write_text(BLOW + rules)
+    odds = rulesc.load(tmp_path / "duel.rules").odds("let r = f(50, 50); if r.won then r.rounds else -r.rounds")
+    assert_within_bound(odds, lambda n: ends_in(abs(n), n > 0), [*range(-60, 0), *range(1, 60)])
+
+
+def test_a_long_duel_in_which_both_heal(tmp_path):
+    rule = "rule f(a: int, b: int) -> bool { let y = b - blow(); y <= 0 or not f(min(50, y + 1), a) }"
+    (tmp_path / "duel.rules").write_text(BLOW + rule)
+    odds = rulesc.load(tmp_path / "duel.rules").odds("f(50, 50)")
+    unfinished = sum(fighter(90, 1).values()) ** 2
+    assert unfinished < odds.error_bound / 100 < PROMISE / 100
+    for has_won in (False, True):
+        assert -unfinished <= sum(ends_in(n, has_won, 1) for n in range(1, 91)) - odds[has_won] <= odds.error_bound
+
+
+@pytest.mark.parametrize(("own_healing", "health"), [("2", 8), ("0", 40)])
+def test_more_work_makes_a_tangled_chain_exact(tmp_path, own_healing, health):
+    (tmp_path / "duel.rules").write_text(
+        f"""{BLOW}rule f(a: int, b: int) -> bool = b <= 0 or
+          (a > 0 and f(min({health}, a - blow() + {own_healing}), min({health}, b - blow() + d4)))"""
+    )
+    exact, bounded = (
+        rulesc.load(tmp_path / "duel.rules").odds(f"f({health}, {health})", max_work=work)
+        for work in (10**8, 4_000_000)
+    )
+    assert exact.exact
+    assert not bounded.exact
+    assert_within_bound(bounded, exact.get, [False, True])
+
+
+def test_the_damage_of_a_long_duel_is_exact(tmp_path):
+    rule = """rule dealt(a: int, b: int) -> int =
+      if a <= 0 or b <= 0 then 0 else { let harm = blow(); harm + dealt(a - blow(), b - harm) }"""
+    (tmp_path / "duel.rules").write_text(BLOW + rule)
+    odds = rulesc.load(tmp_path / "duel.rules").odds("dealt(50, 50)")
+    assert odds.exact
+
+    @cache
+    def unharmed(health):
+        """All blows miss until the other side has dealt so much."""
+        return sum(HARM[harm] * unharmed(health - harm) for harm in range(3, 13)) * F(3, 8) if health > 0 else 1
+
+    assert (odds[0], min(odds.keys() - {0}), max(odds)) == (unharmed(50), 3, 61)
+
+
+def test_a_duel_scored_for_whoever_is_to_strike(odds):
+    rules = "rule lead(a: int, b: int) -> int { let y = b - (d2 - 1) * 25; if y <= 0 then a else -lead(y, a) }"
+    # Each needs two hits, and gets the next with chance 2/3 on its own turn and 1/3 on the other's.
+    assert_exact(odds(rules, "lead(50, 50)"), {50: F(2, 9), 25: F(10, 27), -25: F(8, 27), -50: F(1, 9)})

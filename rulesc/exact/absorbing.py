@@ -7,7 +7,7 @@ from math import lcm
 from typing import Any
 
 from rulesc.exact.laws import Dist, Law, Mixture, as_dist, mix
-from rulesc.exact.linear import never_finishes, solve
+from rulesc.exact.linear import TooTangled, never_finishes, solve
 from rulesc.exact.states import State
 from rulesc.exact.tallies import Weights, settled
 
@@ -26,18 +26,34 @@ def absorbed(start: State, levels: Levels, run: Any) -> Dist:
     if calls.passed > size * calls.results:
         law = _backwards(start, levels, run)
         return as_dist(settled(run, {law.total: law.weights}, True, False), run)
-    law = _forwards(start, levels, run)
+    law = forwards(start, levels, run)
     calls.passed, calls.results = calls.passed + size, max(calls.results, len(law.weights) // 2)
     return law
+
+
+class _Pace:
+    """Gives up on a chain of many groups as soon as solving them all is on course to pass the work limit."""
+
+    def __init__(self, levels: Levels, run: Any) -> None:
+        self.run, self.start, self.done = run, run.spent, 0
+        self.size = sum([len(each) for level in levels for each in level if isinstance(each, list)])
+
+    def solved(self, group: list[Vertex]) -> None:
+        self.done, run = self.done + len(group), self.run
+        if 8 * self.done > self.size and (run.spent - self.start) * self.size > (run.work - self.start) * self.done:
+            raise TooTangled
 
 
 def _backwards(start: State, levels: Levels, run: Any) -> Dist:
     """Each state is left leading straight to its results, for the next question to find."""
     laws: dict[Law, Dist] = {}
+    pace = None
     for level in levels:
         for each in level:
             if isinstance(each, list):
+                pace = pace or _Pace(levels, run)
                 laws.update(_of_group(each, laws, run))
+                pace.solved(each)
             elif type(each) is State and each.law:
                 laws[each] = each.law
             else:
@@ -75,16 +91,18 @@ def _of_group(group: list[Vertex], laws: dict[Law, Dist], run: Any) -> dict[Law,
     return found
 
 
-def _forwards(start: State, levels: Levels, run: Any) -> Dist:
+def forwards(start: Vertex, levels: Levels, run: Any) -> Dist:
     """Sends the probability through the chain once, each vertex after all that lead to it, over one denominator."""
     waiting: Weights = {start: 1}
-    total = 1
+    total, pace = 1, None
     for level in reversed(levels):
         shares: list[tuple[Vertex, int, int]] = []
         bottoms, edges = {1}, 0
         for each in level:
             if isinstance(each, list):
+                pace = pace or _Pace(levels, run)
                 shares += _shares(each, waiting, run)
+                pace.solved(each)
             else:
                 shares.append((each, waiting.pop(each), each.total - each.weights.get(each, 0)))
         for vertex, _, bottom in shares:

@@ -1,4 +1,4 @@
-"""Recursion in which each call is the last thing done, but for a sum or `not`: a Markov chain over the calls."""
+"""Recursion in which each call is the last thing done, but for a sum or an opposite: a Markov chain over the calls."""
 
 from __future__ import annotations
 
@@ -8,11 +8,14 @@ from typing import Any
 
 from rulesc import limits
 from rulesc.diagnostics import RulesError
-from rulesc.exact.absorbing import VERTICES, Levels, Vertex, absorbed
+from rulesc.exact.absorbing import VERTICES, Levels, Vertex, absorbed, forwards
+from rulesc.exact.endings import Ending
+from rulesc.exact.flowing import flow
 from rulesc.exact.following import follow, without_misses
 from rulesc.exact.horizon import MOST_STATES, Horizon
 from rulesc.exact.laws import Dist, Law
-from rulesc.exact.linear import never_finishes
+from rulesc.exact.linear import TooTangled, never_finishes
+from rulesc.exact.paths import Paths
 from rulesc.exact.states import Calls, NotAChain, State
 from rulesc.exact.tails import Move
 from rulesc.exact.tallies import Weights
@@ -22,6 +25,7 @@ from rulesc.roller.closures import too_deep
 from rulesc.values import Value
 
 _DEEPEST_WALK = 300
+_MOST_FOLLOWED = 20_000
 _COUNTS_PER_STATE = 40
 
 
@@ -43,26 +47,26 @@ def _solve(start: State, run: Any) -> Dist:
     if found is None:
         return follow(start, situations if situations < MOST_STATES // _COUNTS_PER_STATE else 0, run)
     if Move not in set(map(type, found)):
-        return absorbed(start, _levels(start), run)
-
-    def targets(state: State) -> list[Law]:
-        return [each for weights in state.moves(run)[0].values() for each in weights]
-
-    groups = [
-        group
-        for group in components([start], lambda each: targets(each) if type(each) is State else ())
-        if type(group[0]) is State
-    ]
-    has_endless_sums = False
-    for group in groups:
-        members = set(group)
-        moves = [pair for state in group for pair in state.moves(run)[0].items()]
-        if all([members.issuperset(weights) for _, weights in moves]):
-            raise never_finishes(group[0].calls.function.name)
-        has_endless_sums = has_endless_sums or any([more and not members.isdisjoint(to) for more, to in moves])
-    if not has_endless_sums:
+        return _exactly_if_cheap(start, start, run)
+    paths = Paths(start, run)
+    if not paths.goes_round() and Ending not in set(map(type, found)):
+        # Working back from the end adds whole laws at a time.
         raise NotAChain
+    if not paths.has_endless_sums():
+        return _exactly_if_cheap(start, paths.unrolled(), run)
+    if paths.size > _MOST_FOLLOWED:
+        return flow(paths, run)
+    groups = [states for group in paths.groups if (states := [each for each in group if type(each) is State])]
     return without_misses(start, groups, run) or follow(start, 0, run)
+
+
+def _exactly_if_cheap(start: State, first: Vertex, run: Any) -> Dist:
+    """Where hundreds of states lead back to each other, the exact fractions have many thousands of digits."""
+    levels = _levels(first)
+    try:
+        return absorbed(start, levels, run) if first is start else forwards(first, levels, run)
+    except TooTangled:
+        return flow(Paths(start, run), run)
 
 
 class _NotPlain(Exception):
@@ -156,7 +160,7 @@ def _successors(each: Law) -> Iterable[Law]:
     return each.weights if type(each) in VERTICES else ()
 
 
-def _levels(start: State) -> Levels:
+def _levels(start: Vertex) -> Levels:
     heights: dict[Law, int] = {}
     levels: Levels = []
     zeros, height_of = repeat(0), heights.get

@@ -9,7 +9,7 @@ from typing import Any
 
 from rulesc import limits
 from rulesc.exact.laws import NEVER, Dist, as_dist, reduced, rounded, shortened
-from rulesc.exact.linear import never_finishes, solve
+from rulesc.exact.linear import TooTangled, never_finishes, solve
 from rulesc.ir.effects import Modifiers
 from rulesc.ir.graph import components
 from rulesc.ir.nodes import Function
@@ -209,7 +209,10 @@ def _solved(
 ) -> dict[Any, Fraction] | None:
     scales = {key: lcm(*[each.denominator for each in (constants[key], *row.values())]) for key, row in rows.items()}
     whole = {key: {other: int(each * scales[key]) for other, each in row.items()} for key, row in rows.items()}
-    found = solve(scales, whole, {key: int(each * scales[key]) for key, each in constants.items()}, run)
+    try:
+        found = solve(scales, whole, {key: int(each * scales[key]) for key, each in constants.items()}, run)
+    except TooTangled:
+        return None
     return None if found is None else {key: Fraction(*pair) for key, pair in found.items()}
 
 

@@ -8,6 +8,7 @@ from fractions import Fraction
 from math import lcm
 from typing import Any
 
+from rulesc.exact.endings import Ending
 from rulesc.exact.laws import Dist, Law, as_dist, bind, shortened, weight_steps
 from rulesc.exact.states import Moves, State
 from rulesc.exact.sums import add_all, repeats_before
@@ -30,6 +31,8 @@ def without_misses(start: State, groups: list[list[State]], run: Any) -> Dist | 
     # A hit is counted in the high bits of the offset, which is then carried along with the rest.
     met = {each for moves, _ in steps.values() for more, to in moves.items() for each in (more, *to)}
     numbers = met.difference(steps)
+    if Ending in map(type, numbers):
+        return None
     hit = 1 << (64 + max([abs(number).bit_length() for number in numbers]))
     for state, (moves, total) in steps.items():
         if own := loops[state]:

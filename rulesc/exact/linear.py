@@ -7,9 +7,13 @@ from math import gcd, lcm
 from typing import TypeVar
 
 from rulesc.diagnostics import RulesError, error
-from rulesc.roller.run import Run
+from rulesc.exact.budget import Budget
 
 _T = TypeVar("_T", bound=Hashable)
+
+
+class TooTangled(Exception):
+    """Solving the equations exactly would take more work than the limit allows."""
 
 
 def never_finishes(name: str) -> RulesError:
@@ -18,11 +22,12 @@ def never_finishes(name: str) -> RulesError:
 
 
 def solve(
-    scales: dict[_T, int], rows: dict[_T, dict[_T, int]], constants: dict[_T, int], run: Run
+    scales: dict[_T, int], rows: dict[_T, dict[_T, int]], constants: dict[_T, int], run: Budget
 ) -> dict[_T, tuple[int, int]] | None:
     """The x for which each scales[i] × x[i] is constants[i] plus the sum of rows[i][j] × x[j].
 
     Each is given as a numerator and a denominator. The arguments are used up.
+    It gives up as soon as it is on course to pass the work limit.
     """
     readers: dict[_T, dict[_T, None]] = {unknown: {} for unknown in rows}
     for unknown, row in rows.items():
@@ -36,9 +41,11 @@ def solve(
             return None
         eliminated.add(unknown)
         steps = 8 + (scale.bit_length() >> 6) ** 2
-        for reader in readers[unknown]:
-            if reader in eliminated:
-                continue
+        waiting = [reader for reader in readers[unknown] if reader not in eliminated]
+        # The later unknowns have longer numbers, but fewer others to be taken out of.
+        if run.spent + steps * len(row) * len(waiting) * (len(order) - len(eliminated)) > run.work:
+            raise TooTangled
+        for reader in waiting:
             run.spend(steps * (3 + len(row) + len(rows[reader])))
             share = rows[reader].pop(unknown)
             mixed = {other: factor * scale for other, factor in rows[reader].items()}

@@ -8,13 +8,15 @@ from math import lcm
 from operator import mod
 
 from rulesc.exact.counters import round_counter, stride_of
+from rulesc.exact.identities import folded
 from rulesc.exact.margins import MERGES, slope_of
-from rulesc.exact.terms import COMPARISONS, is_var
-from rulesc.ir.graph import can_fail, facts, mentioned
-from rulesc.ir.nodes import Apply, Call, Const, Function, Node, Operation, Var, is_operation, walk
+from rulesc.exact.terms import CHANGES, COMPARISONS, is_var
+from rulesc.ir.graph import can_fail, facts, is_random, mentioned
+from rulesc.ir.nodes import Apply, Call, Const, Function, Node, Operation, Switch, Var, is_operation, substitute, walk
 
 _MOST_PARAMETERS = 8
-_AT_MOST, _MOD = Operation("min of several", min), Operation("whole mod", mod)
+_AT_MOST, _AT_LEAST = Operation("min of several", min), Operation("max of several", max)
+_MOD = Operation("whole mod", mod)
 
 
 def with_fewer_states(function: Function) -> Node:
@@ -34,6 +36,8 @@ def with_fewer_states(function: Function) -> Node:
         body = _coarser(body, function, position)
     for first, second in combinations(moving, 2):
         body = _as_margin(body, function, first, second)
+    for position in moving if len(moving) > 1 else ():
+        body = _without_overkill(body, function, position)
     return body
 
 
@@ -72,6 +76,31 @@ def _coarser(body: Node, function: Function, position: int) -> Node:
         return body
     operation, number = (_AT_MOST, max(edges) + 1) if edges else (_MOD, lcm(*periods))
     return _passing(body, function, lambda parts: {position: Apply(operation, [parts[position], Const(number)])})
+
+
+def _without_overkill(body: Node, function: Function, position: int) -> Node:
+    """Where nothing tells one health below zero from another, each is passed on as zero."""
+    local = function.parameters[position]
+    tests = {
+        node: node.parts[1].value - 1 + CHANGES[node.operation.name][0]
+        for node in walk(body)
+        if type(node) is Apply and node.operation.name in CHANGES and is_var(node.parts[0], local)
+        if type(node.parts[1]) is Const and type(node.parts[1].value) is int
+    }
+    floor = Const(min(tests.values(), default=0))
+
+    def below(node: Node) -> Node:
+        if node in tests:
+            return folded(substitute(node, {local: floor}))
+        if type(node) is Switch and type(selector := below(node.parts[0])) is Const:
+            return below(node.parts[1 + selector.value])
+        return node.rebuilt([below(part) for part in node.parts]) if local in node.free else node
+
+    def floored(parts: list[Node]) -> dict[int, Node]:
+        is_rolled = is_operation(passed := parts[position], "subtract") and is_random(passed)
+        return {position: Apply(_AT_LEAST, [passed, floor])} if is_rolled else {}
+
+    return body if not tests or local in below(body).free else _passing(body, function, floored)
 
 
 def _as_margin(body: Node, function: Function, first: int, second: int) -> Node:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple, TypeVar
 
 from rulesc.exact.counters import Counter, round_counter, steering_of
+from rulesc.exact.endings import with_endings, without_counts
 from rulesc.exact.formulas import NODES_A_STEP, Needs
 from rulesc.exact.identities import restated
 from rulesc.exact.parameters import with_fewer_states
@@ -19,7 +20,6 @@ from rulesc.exact.tails import (
     ends_in_calls,
     only_returns_calls,
     with_jumps,
-    without_counts,
     without_steady_sum,
 )
 from rulesc.exact.terms import TUPLE
@@ -33,6 +33,7 @@ from rulesc.source import NOWHERE
 
 _T = TypeVar("_T")
 _PLANS_KEPT = 64
+_MOST_RULES_COUNTING = 6
 
 
 class Plan(NamedTuple):
@@ -56,6 +57,8 @@ class Step(NamedTuple):
     phase: Closure | None
     """From the arguments, all that the count makes a difference to."""
     adds: bool
+    has_endings: bool
+    """Its results are `Ending`s."""
     steering: list[int]
     duel: Duel | None
 
@@ -71,11 +74,25 @@ def _kept(function: Function, key: Any, make: Callable[[], _T]) -> _T:
 
 
 def _simplified(function: Function, modifiers: effects.Modifiers) -> Node:
-    body = simplify(with_fewer_states(function), modifiers)
-    if facts(function).circle != {function} or function.effects:
-        return body
-    body = without_counts(function, body)
-    return as_loop(function, body) if adds_to_calls(body, facts(function).circle) else body
+    circle = facts(function).circle
+
+    def make() -> Node:
+        body = simplify(with_fewer_states(function), modifiers)
+        if circle != {function} or function.effects:
+            return body
+        body = without_counts(function, body)
+        return as_loop(function, body) if adds_to_calls(body, circle) else body
+
+    return _kept(function, (Node, modifiers), make) if circle else make()
+
+
+def _waiting_for_count(function: Function, needs: Needs) -> Node | None:
+    """Either all the rules of a circle give `Ending`s, or none does."""
+    circle = facts(function).circle
+    if len(circle) > _MOST_RULES_COUNTING or any([each.effects for each in circle]):
+        return None
+    bodies = {each: _simplified(each, needs.modifiers) for each in circle}
+    return with_endings(function, bodies, partial(giving_law, needs=needs))
 
 
 def plan_of(function: Function, modifiers: effects.Modifiers) -> Plan:
@@ -105,19 +122,19 @@ def _plan_of_throw(throw: Throw, is_total: bool) -> Plan:
 
 
 def step_of(function: Function, modifiers: effects.Modifiers) -> Step | None:
-    """There is none unless each call within the circle is the last thing done, but for adding a number or `not`."""
+    """There is none unless each call within the circle is the last thing done, but for a sum or an opposite."""
 
     def make() -> Step | None:
         target, circle = effects.variant(function, modifiers), facts(function).circle
-        if not ends_in_calls(body := _simplified(target, modifiers), circle):
+        body, counter, needs = _simplified(target, modifiers), round_counter(function), Needs(modifiers, [])
+        waiting = None if counter else _waiting_for_count(function, needs)
+        if not ends_in_calls(body := waiting or body, circle):
             return None
-        counter = round_counter(function)
         added: set[int] = set()
         body = without_steady_sum(body, function, added) if counter else body
         if counter and (len(added) != 1 or not only_returns_calls(body, circle)):
             # Working back from the last round adds whole laws at a time.
             return None
-        needs = Needs(modifiers, [])
         is_by_rounds, phase = counter is not None, None
         pour, has_stages = pouring(target.parameters, with_jumps(body, circle, is_by_rounds), needs, is_by_rounds)
         if counter and counter.tests is not None and not has_stages:
@@ -126,6 +143,6 @@ def step_of(function: Function, modifiers: effects.Modifiers) -> Step | None:
         if duel := None if counter else duel_of(function):
             needs.found.extend([(side.turn, modifiers) for side in duel.sides])
         adds, steering = adds_to_calls(body, circle), steering_of(function)
-        return Step(pour, steps, needs, counter, sum(added), phase, adds, steering, duel)
+        return Step(pour, steps, needs, counter, sum(added), phase, adds, bool(waiting), steering, duel)
 
     return _kept(function, (Step, modifiers), make)

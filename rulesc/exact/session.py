@@ -12,7 +12,7 @@ from rulesc.exact.chains import solve_chain
 from rulesc.exact.duels import by_race
 from rulesc.exact.fixpoint import Descent, NoEndInSight, Solver
 from rulesc.exact.horizon import Horizon
-from rulesc.exact.laws import Dist, Law, Uncertain, as_dist, weight_steps
+from rulesc.exact.laws import Dist, Law, Uncertain, as_dist, bind, weight_steps
 from rulesc.exact.linear import never_finishes
 from rulesc.exact.plans import plan_of, step_of
 from rulesc.exact.rounds import by_rounds
@@ -88,6 +88,10 @@ class Session(Budget):
             )
         if step.counter:
             return by_rounds(function, step, arguments, self)
+        if step.has_endings:
+            with suppress(NotAChain):
+                return as_dist(bind(solve_chain(function, arguments, self), lambda each: each.law(self), self), self)
+            return self._by_descent(function, arguments, may_be_chain=False)
         # Working back from the end adds whole laws at a time, so sums are a chain only if they can go round.
         if step.adds and (dist := self._by_descent(function, arguments, may_be_chain=True)):
             return dist

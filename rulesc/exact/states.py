@@ -49,7 +49,7 @@ class State:
         self._moves: Moves | None = None
 
     def make_opposite(self) -> State:
-        """The same call with `not` applied to its result."""
+        """The same call with `not` or a minus sign applied to its result."""
         self.opposite = other = State(self.calls, self.arguments)
         other.is_negated, other.opposite = True, self
         return other
@@ -78,6 +78,8 @@ Moves = tuple[dict[int, Weights], int]
 
 def _negated(weights: Weights, run: Any) -> Weights:
     def opposite(each: Law) -> Law:
+        if type(each) is Move:
+            return Move(opposite(each.law), -each.offset)
         if type(each) is not Dist:
             return opposite_of(each)
         if (key := (_negated, each)) not in run.memo:

@@ -1,12 +1,12 @@
-"""Recognises recursion in which each call is the last thing done, but for adding a number or applying `not`."""
+"""Recognises recursion in which each call is the last thing done, but for adding a number, `not` or a minus sign."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from rulesc.exact.terms import TUPLE, adds_once, is_addition
-from rulesc.ir.graph import mentioned
+from rulesc.exact.terms import NEGATE, TUPLE, is_addition
+from rulesc.ir.graph import is_random, mentioned
 from rulesc.ir.nodes import (
     Apply,
     Ask,
@@ -19,7 +19,9 @@ from rulesc.ir.nodes import (
     Operation,
     Quote,
     Switch,
+    Var,
     is_operation,
+    let,
     walk,
 )
 from rulesc.ir.operations import ADD_ALL
@@ -34,8 +36,14 @@ class Jump(Node):
 
 
 def opposite_of(value: Value) -> Value:
-    """`not`, of a truth value or of a call that is not yet made."""
-    return not value if type(value) is bool else value.opposite or value.make_opposite()
+    """`not` of a truth value, or minus a number. Either may be a call that is not yet made."""
+    if type(value) is bool:
+        return not value
+    return -value if type(value) is int else value.opposite or value.make_opposite()
+
+
+def _is_opposite(node: Node) -> bool:
+    return is_operation(node, "not") or (type(node) is Apply and node.operation is NEGATE)
 
 
 class Move(NamedTuple):
@@ -63,12 +71,22 @@ def with_jumps(node: Node, circle: frozenset[Function], is_by_rounds: bool) -> N
     ]
     if type(node) is Call and node.function in circle:
         return Apply(TUPLE, [Const(NEXT), *parts]) if is_by_rounds else Jump(node.function, parts)
-    if any(recursing) and is_operation(node, "not"):
+    if any(recursing) and _is_opposite(node):
         return Apply(Operation("opposite", opposite_of), parts)
     if any(recursing) and is_addition(node):
-        call = parts.pop(recursing.index(True))
-        return Apply(MOVE, [call, parts[0] if len(parts) == 1 else Apply(ADD_ALL, parts)])
+        first, call = _with_arguments_first(parts.pop(recursing.index(True)))
+        return let(first, Apply(MOVE, [call, parts[0] if len(parts) == 1 else Apply(ADD_ALL, parts)]))
     return node.rebuilt(parts) if any(recursing) else node
+
+
+def _with_arguments_first(call: Node) -> tuple[list[tuple[Local, Node]], Node]:
+    """All but the last roll of a call is worked out before it, so that many states share where that roll leads."""
+    rolls = [part for part in call.parts if is_random(part)]
+    if type(call) is not Jump or not rolls:
+        return [], call
+    names = {part: Local() for part in call.parts if part is not rolls[-1] and (part in rolls or len(part.free) > 1)}
+    named = call.rebuilt([Var(names[part]) if part in names else part for part in call.parts])
+    return [(local, part) for part, local in names.items()], named
 
 
 def only_returns_calls(node: Node, circle: frozenset[Function]) -> bool:
@@ -101,29 +119,6 @@ def ends_in_calls(node: Node, circle: frozenset[Function]) -> bool:
     elif type(node) is Let:
         is_last = recursing in ([], [len(node.parts) - 1])
     else:
-        is_last = not recursing or (len(recursing) == 1 and (is_addition(node) or is_operation(node, "not")))
+        is_plain_opposite = _is_opposite(node) and not adds_to_calls(node, circle)
+        is_last = not recursing or (len(recursing) == 1 and (is_addition(node) or is_plain_opposite))
     return is_last and all([ends_in_calls(node.parts[position], circle) for position in recursing])
-
-
-def without_counts(function: Function, body: Node) -> Node:
-    """Where a parameter is only ever added to the result, `f(x, n)` is `n + f(x, 0)`, which has far fewer states."""
-    for position, local in enumerate(function.parameters):
-        if local.type.kind == "int" and (rewritten := _pulled_out(body, function, position, local)):
-            return rewritten
-    return body
-
-
-def _pulled_out(node: Node, function: Function, position: int, local: Local) -> Node | None:
-    if type(node) is Call and node.function is function:
-        parts = list(node.parts)
-        count, parts[position] = parts[position], Const(0)
-        if adds_once(count, local) and not any(local in part.free for part in parts):
-            return Apply(ADD_ALL, [count, node.rebuilt(parts)])
-        return None
-    if type(node) is Switch or type(node) is Let:
-        first = 1 if type(node) is Switch else len(node.parts) - 1
-        endings = [found for part in node.parts[first:] if (found := _pulled_out(part, function, position, local))]
-        if len(endings) < len(node.parts) - first or any(local in part.free for part in node.parts[:first]):
-            return None
-        return node.rebuilt([*node.parts[:first], *endings])
-    return node if adds_once(node, local) and function not in mentioned([node]) else None
