@@ -73,6 +73,32 @@ READINGS = [
     "count($n + 2 $is sum(highest($x, i)) for i in 1..($n + 1))",
     "sum(i for i in 1..3 if sum(lowest(highest($x, 2), i - k + 1)) $is $n)",
     "count(sum(highest($x, i)) $is i + 1 for i in 1..3)",
+    *["(if max($x) $is 2 then 1 else 0)", "(if nth($x, 2) $is 3 then 2 else if nth($x, 2) $is 1 then 1 else 0)"],
+    "count([count($x, 1) $is 1, count($x, 2) $is 2, 3 in $x, count($x, 4) $is 0, count($x, 1) $is 2])",
+]
+FACE_ITEMS = [
+    *["count(p, f)", "count(p, f)", "f * count(p, f)", "f if count(p, f) $is $n", "count(p, f) if f in p"],
+    *["count(p, f) - count(p, f + 1)", "f if f in p and not (f - 1 in p)", "count(p, 4 - f) if count(p, f) $is 1"],
+    *["count(f + i in p for i in 0..$n)", "count(p, count(p, f))", "k if count(p, f) $is 2 and count(p, f + 1) $is 1"],
+    *[
+        "count(p, f) / 2",
+        "6 // count(p, f)",
+        "count(p, f + 1) + size(p)",
+        "count(p, f) + count(q, f + 1)",
+        "k if 2 in p",
+    ],
+]
+OF_FACES = [
+    *["nth($x, $n)", "nth($x, 1)", "sum(highest($x, $n))", "sum(lowest($x, 2))", "max(lowest($x, k - 2))", "$pick($x)"],
+    *["count($x, 1)", "count($x, $n..)", "count($x, $pick($x))", "size($x)", "count([2 in $x])", "largest_set($x)"],
+    *["count($x, largest_set(p))", "count($x, d2)", "count([any(a $is 1 for a in $x), all(a $is 1 for a in $x)])"],
+    *[
+        "largest_set(p)",
+        "count(p, 2..)",
+        "sum(highest(p, 2))",
+        "min(count(p, 1), count(p, 2), count(p, $n), count(p, 4))",
+    ],
+    "max(count(p, 1), count(p, 2), count(p, 3), count(p, 4))",
 ]
 OPPOSED = [
     "count(nth(p, i) $is nth(q, i) for i in 1..$n)",
@@ -168,6 +194,39 @@ class Shapes:
         left = "[f for f in 1..3 if count(p, f) > count(q, f)]"
         j, answer = self.filled(["k + 1", "d2", *OPPOSED]), self.both(lambda: self.filled(OPPOSED, "", "kj2"))
         return self.question(f"let p = {p}; let q = {q}; let left = {left}; let j = {j}; {answer}")
+
+    def loops_over_faces(self):
+        def loop():
+            item, _, test = self.filled(FACE_ITEMS).partition(" if ")
+            faces = self.pick(["1..3", "1..3", "1..2", "0..4", "[3, 1]", "[1, 1, 2]", "2..k", "p"])
+            return f"[{item} for f in {faces}{' if ' * bool(test)}{test}]"
+
+        pool = self.pick(["4d3", "5d2", "(k + 2)d3", "(k)d3", self.pick(POOLS), self.pick(POOLS)])
+        answer = self.both(lambda: self.filled(OF_FACES, self.pick(["c", "c", loop()])))
+        return self.question(f"let p = {pool}; let q = 2d2; let c = {loop()}; {answer}")
+
+    def branches_that_read_apart(self):
+        def reading():
+            return self.filled([*READINGS, *["w", "sum(p)", "count(p, 1)", "count(p, 2..)", "max(p)"] * 8], "p")
+
+        def body(depth):
+            match self.rng.randrange(4) if depth else None:
+                case 0 | 1:
+                    test = self.filled(["$x $is $n", "$x $is 2 and d2 == 1", "$x + d2 $is 3"], reading())
+                    return f"(if {test} then {body(depth - 1)} else {body(depth - 1)})"
+                case 2:
+                    return f"{{let w = {self.pick([reading(), 'd2', f'6 // {reading()}'])}; {body(depth - 1)}}}"
+            return self.pick(ends).replace("%s", reading())
+
+        ends = self.pick([["%s", "%s", "1", "%s + d2"], ["{a: %s}", "{a: d2}"], ["pool(%s, d2)", "2d2", "pool(p)"]])
+        return self.question(f"let p = {self.items()}; let w = {self.filled(READINGS, 'p')}; {body(3)}")
+
+    def sums_and_ends(self):
+        pools = ["2d4", "pool(d4, d5)", "2d{-1,0,2,3,3}", "(k)d4ro1", "pool(d2!o, d3!o)", "pool(d2!p, d3!p)", "2d3!p"]
+        readings = ["sum(p)", "count(p, 1)", "count(p, $n..)", "sum(2 - a for a in p)", "max(p)", "min(p)", "size(p)"]
+        readings = self.pick([readings, readings[:4], ["longest_run(p)"], ["sum(p) - max(p) - min(p)", "max(p)"]])
+        answer = ", ".join(self.filled(readings) for _ in range(self.pick([1, 3, 3, 4])))
+        return self.question(f"let p = {self.pick(pools)}; [{answer}]")
 
     def separate_rolls(self):
         names = "abce"[: self.pick([1, 2, 2, 3, 4])]
@@ -367,6 +426,9 @@ SHAPES = [
     Shapes.named_views,
     Shapes.rolls_for_each_item,
     Shapes.opposed_pools,
+    Shapes.loops_over_faces,
+    Shapes.branches_that_read_apart,
+    Shapes.sums_and_ends,
     Shapes.separate_rolls,
     Shapes.margins,
     Shapes.records_of_rolls,

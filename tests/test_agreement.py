@@ -175,6 +175,9 @@ ONCE_WRONG = {
     "an opposed pool whose size is rolled late": Program(
         "", "let p = 2d3; let a = sum(p); let n = d2; let q = (n)d3; a + count(count(p, f) > count(q, f) for f in 1..3)"
     ),
+    "a compared die that the pool may lack": Program(
+        "", "let p = (d2)d3; let w = (if nth(p, 2) == 3 then 2 else 0); count(p, 2..)"
+    ),
     "a count of one condition": Program("", "count([d2 > 1])"),
     "one modifier on like dice of two rules": Program(
         "rule f(a: dice) = use(a)\nrule g(a: dice) = use(a)\nrule use(b: dice) = b + 0\n"
@@ -269,6 +272,7 @@ def test_generated_shapes(folder, monkeypatch, shape, is_as_if_large):
     if is_as_if_large:
         monkeypatch.setattr("rulesc.exact.arranged.are_few", lambda *_: False)
         monkeypatch.setattr("rulesc.exact.boards._FEWEST_ROUNDS", 1)
+        monkeypatch.setattr("rulesc.exact.cases._MANY_DICE", 2)
         monkeypatch.setattr("rulesc.exact.chains._MOST_FOLLOWED", 0)
         monkeypatch.setattr("rulesc.exact.extremes._LONGEST_ROW_BYTES", 4)
         monkeypatch.setattr("rulesc.exact.vectors._FEW_PAIRS", 0)

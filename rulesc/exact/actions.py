@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from rulesc.diagnostics import RulesError
@@ -38,13 +40,18 @@ def read(
         return pools.read(source, [bags.Reading("sum", (), given[0][1])], run)
     readings, failed = [], {}
     for position, (spec, (counts, score, faces)) in enumerate(zip(specs, given, strict=True)):
-        reading = _NOTHING
+        reading, cuts = _NOTHING, spec.cuts
+        if spec.kind == "sum" and cuts:
+            # One die alone is read faster by its plain face.
+            score, cuts = partial(_banded, cuts) if len(specs) > 1 else None, ()
         try:
             selections = checked(tuple(zip(spec.modes, counts, strict=True))) if counts else ()
             if faces or not spec.faces:
-                reading = bags.Reading(spec.kind, selections, score, spec.picks_one, spec.cuts, faces, spec.joins)
+                reading = bags.Reading(
+                    spec.kind, selections, score, spec.picks_one, cuts, faces, spec.joins, spec.gather
+                )
             elif spec.kind != "tally":
-                failed[position] = bags.TOO_FEW
+                failed[position] = spec.gather.of([]) if spec.gather else bags.TOO_FEW
         except RulesError as fault:
             failed[position] = bags.Failed(fault)
         readings.append(reading)
@@ -54,6 +61,11 @@ def read(
     if len(readings) == 1:
         return combine([law], lambda _: failed[0], run)
     return combine([law], lambda values: tuple([failed.get(*each) for each in enumerate(values)]), run)
+
+
+def _banded(cuts: Sequence[int], face: int) -> int:
+    """One face for all those between two cuts."""
+    return cuts[place - 1] if (place := bisect_right(cuts, face)) else cuts[0] - 1
 
 
 class Loop(NamedTuple):

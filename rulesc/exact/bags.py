@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 from rulesc.diagnostics import RulesError, error
@@ -13,13 +14,15 @@ from rulesc.exact.fold import fold
 from rulesc.exact.hands import OF_HAND
 from rulesc.exact.keeping import best_of_ordinary
 from rulesc.exact.laws import NEVER, Dist, Law, Lazy, as_dist, bind, mix
+from rulesc.exact.linking import Gather
 from rulesc.exact.passage import PASSAGES, answers
 from rulesc.exact.polynomials import uniform_power
-from rulesc.exact.sums import add_all, from_coefficients
+from rulesc.exact.rows import sums_in_rows
+from rulesc.exact.sums import add_all, extreme, from_coefficients
 from rulesc.exact.supply import Groups
-from rulesc.exact.units import Score, Single, Unit, mapped, ordinary, unit_of
+from rulesc.exact.units import Exploding, Score, Single, Unit, mapped, ordinary, unit_of
 from rulesc.exact.varying import Varying, joined
-from rulesc.exact.vectors import Digits, from_columns
+from rulesc.exact.vectors import Digits, from_columns, merge_tuples
 from rulesc.exact.views import OVER_FACES, View
 from rulesc.ir.dice import Selections, Throw, window
 from rulesc.values import SKIPPED, Value
@@ -48,9 +51,11 @@ class Reading(NamedTuple):
     faces: Sequence[int] = ()
     """A `tally`, `max` or `min` scores each of these, or else every face, paired with how many dice show it."""
     joins: int = 0
+    gather: Gather | None = None
+    """For a `linked` loop over faces, whose score is given a face and a function that counts the dice on any."""
 
     def faces_among(self, groups: Sequence[tuple[Dist, int]]) -> Sequence[int]:
-        if self.faces or self.kind not in OVER_FACES:
+        if self.faces or not (self.kind in OVER_FACES or self.gather):
             return self.faces
         return list({0}.union(*[dist.weights for dist, _ in groups]))
 
@@ -63,6 +68,8 @@ class Reading(NamedTuple):
             items = sorted(items, reverse=True)[start:end]
         if self.kind in OVER_FACES and self.score:
             return OVER_FACES[self.kind]([self.score((face, items.count(face))) for face in self.faces or {0, *items}])
+        if self.gather and self.score:
+            return self.gather.of([self.score((face, items.count)) for face in self.faces or set(items)])
         if self.kind in PASSAGES.values() and self.score:
             return answers(self.kind, self.score, items)
         if self.picks_one and not items:
@@ -85,6 +92,7 @@ class Reading(NamedTuple):
 
 
 TOTAL = Reading()
+_GATHERS: dict[Selections, Callable[..., Value]] = {(): sum, (("kh", 1),): max, (("kl", 1),): min}
 
 
 class Bag(Lazy):
@@ -130,7 +138,25 @@ class Bag(Lazy):
             return self._read_arranged(dice, readings, run)
         if found := self._read_with_blanks(readings, run):
             return found
+        if len(self.units) > 1 and not self.selections and (found := self._read_each_unit(readings, run)):
+            return found
         return self._read_varying(joined([unit.in_pool(number, run) for unit, number in self.units]), readings, run)
+
+    def _read_each_unit(self, readings: Sequence[Reading], run: Budget) -> Law:
+        """Sums and the highest and lowest die can be read of each kind of exploding dice alone."""
+        gathers = [
+            _GATHERS.get(each.selections)
+            for each in readings
+            if each.kind == "sum" and not (each.selections and each.score)
+        ]
+        if len(gathers) < len(readings) or None in gathers or {type(unit) for unit, _ in self.units} != {Exploding}:
+            return None
+        laws = [
+            as_dist(Bag([unit]).read([each._replace(joins=0) for each in readings], run), run) for unit in self.units
+        ]
+        if len(readings) == 1:
+            return extreme([(law, 1) for law in laws], gathers[0] is max, run)
+        return reduce(lambda left, right: as_dist(merge_tuples(left, right, gathers, run), run), laws)
 
     def _read_varying(self, pool: Varying, readings: Sequence[Reading], run: Budget) -> Law:
         """One fold takes all the numbers of dice that are too large for any selection to run out of them."""
@@ -142,6 +168,8 @@ class Bag(Lazy):
         if is_listed or not pool.draws or not pool.size(max):
             return one_by_one(pool.in_one_draw(run))
         least = max([sum([n for _, n in self.selections + each.selections]) + each.picks_one for each in readings])
+        if all([each.kind == "run" and not each.selections for each in readings]) and not self.selections:
+            pool = pool.with_one_of_each_face(run)
         if pool.size(min) >= least:
             return self._fold(pool, readings, not pool.is_exact, run)
         draw, lacking = pool.in_one_draw(run), least - sum([number for _, number in pool.groups])
@@ -166,7 +194,8 @@ class Bag(Lazy):
         views, missing = [], []
         for each in readings:
             start, end = window(size, self.selections + each.selections)
-            views.append(View(each.kind, start, end, each.score, each.cuts, each.faces_among(groups), each.joins))
+            faces = each.faces_among(groups)
+            views.append(View(each.kind, start, end, each.score, each.cuts, faces, each.joins, each.gather))
             missing.append(each.picks_one and start == end)
         return [view._replace(joins=0) for view in views] if any(missing) else views, missing
 
@@ -184,6 +213,8 @@ class Bag(Lazy):
             each = [(unit.scored(score, number, run).weights, number) for unit, number in self.units if number]
             ends.append([sum([pick(values, default=0) * number for values, number in each]) for pick in (min, max)])
         digits = Digits(ends)
+        if len(scores) > 2 and (dice := self._dice()) and (found := sums_in_rows(dice, scores, digits, run)):
+            return found
         placed = list(zip(scores, digits.places, strict=True))
         packed = self._sum(lambda face: sum([(score(face) if score else face) * place for score, place in placed]), run)
         return from_columns(digits.columns(packed.weights, run), packed)

@@ -62,12 +62,12 @@ def compared_sums(node: Node, face: Local, body: Node) -> Match | None:
     if not (match := plain_sum(Apply(SUBTRACT, node.parts), face)):
         return None
     (pool,), test = match.source.free, node.operation.function
-    own, every = _keys(node, pool, face), _keys(body, pool, face)
+    own, every = keys_of(node, pool, face), keys_of(body, pool, face)
     is_alone = all([own.count(key) == every.count(key) for key in own])
     return match._replace(finish=Operation("threshold", lambda lead: test(lead, 0))) if is_alone else None
 
 
-def _keys(node: Node, pool: Local, face: Local) -> list[Value]:
+def keys_of(node: Node, pool: Local, face: Local) -> list[Value]:
     return [key_of(match.spec) for each in walk(node) if pool in each.free and (match := recognise(each, face))]
 
 
@@ -90,7 +90,7 @@ def joined(terms: Sequence[Node], pool: Local, face: Local, inner: frozenset[Loc
         if times and not match.finish and all(each.free.isdisjoint(inner) for each in match.spec.nodes):
             found.append((times, Joined(position, part, match)))
     if len(found) > 1:
-        keys = _keys(body, pool, face)
+        keys = keys_of(body, pool, face)
         found = [(times, each) for times, each in found if keys.count(key_of(each.match.spec)) < 2]
     found.sort(key=lambda pair: abs(pair[0]))
     # The others are given as part of the first, so it must be taken once or less once.

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from rulesc.exact.face_loops import over_faces
 from rulesc.exact.identities import folded, fused, over_each_pool
 from rulesc.exact.inlining import Inliner
 from rulesc.exact.opposed import Opposed, with_opposed
-from rulesc.exact.readings import selection_of, tally
+from rulesc.exact.readings import selection_of
 from rulesc.exact.records import taken_apart
 from rulesc.exact.sinking import sink, vanishes
 from rulesc.exact.stages import Bindings
@@ -53,7 +54,7 @@ class Exposer(Inliner):
             node = node.rebuilt([fused(node.parts[0]), *node.parts[1:]])
         if apart := over_each_pool(node, pools):
             return self.expose(apart, pools)
-        if pools and (match := tally(node, Local())) and match.source.free <= pools:
+        if pools and (match := over_faces(node, Local())) and match.source.free <= pools:
             return node
         if type(node) is Call and self._takes_pool(node, pools) and (body := self.opened(node)):
             return self.expose(body, pools)

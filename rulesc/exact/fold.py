@@ -22,6 +22,8 @@ from rulesc.exact.views import IN_ORDER, View
 _Faces = list[tuple[list[int], Sequence[int]]]
 """Groups of faces in the order in which they are passed, with how one die of each moves each sum."""
 _FEW_LOWEST = 3
+# For the memory that one more combination of dice takes.
+_STATE_STEPS = 40
 _BIT_PRODUCTS_A_STEP = 120_000
 _LONGEST_UNROUNDED_BITS = 256
 
@@ -118,6 +120,7 @@ class _Fold:
             found: dict[int, Layer] = defaultdict(lambda: defaultdict(dict))
             for gap, left, rows, ways in moves:
                 target = found[gap if gap and supply.placed(left) < top + gap else 0][left]
+                self.run.spend(_STATE_STEPS * (not target))
                 self.run.spend(sum([8 + (row.bit_length() >> (7 if ways > 1 else 10)) for row in rows.values()]))
                 for key, row in rows.items():
                     target[key] = target.get(key, 0) + row * ways

@@ -84,6 +84,8 @@ def _column(view: View, faces: list[int], hands: list[tuple[int, ...]]) -> Itera
         return map(itemgetter(start), hands)
     if end - start < size:
         hands = list(map(itemgetter(slice(start, end)), hands))
+    if view.gather and score:
+        return [view.gather.of([score((face, hand.count)) for face in named]) for hand in hands]
     if kind not in OVER_FACES or not score:
         values: Iterable[Value] = map(sum if kind == "sum" else OF_HAND[kind], hands)
         return map(list(map(view.banded, range(size + 1))).__getitem__, values) if cuts else values

@@ -88,7 +88,7 @@ class Layout:
         self.sums = [each for each in sums if each.view.kind == "sum"]
         self.tallies = [each for each in sums if each.view.kind == "tally"]
         shaped = [view for view in views if view.kind not in ("sum", "tally") and view is not self.ranked]
-        self.shapes = Shapes(shaped, size, run) if shaped else None
+        self.shapes = Shapes(shaped, faces, size, run) if shaped else None
         digits: list[Sum] = []
         for each in sums:
             if each.view.joins:

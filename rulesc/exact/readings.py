@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from rulesc.diagnostics import RulesError
 from rulesc.exact.bags import Failed
+from rulesc.exact.linking import Gather
 from rulesc.exact.terms import (
     IN_RANGE,
     IS_SOME,
@@ -56,6 +57,7 @@ class Spec(NamedTuple):
     """Those that a loop over faces names, unless it runs over the pool's own dice."""
     joins: int = 0
     """As for a `View`."""
+    gather: Gather | None = None
 
     @property
     def nodes(self) -> list[Node]:
@@ -132,7 +134,7 @@ def view_of(node: Node, face: Local) -> tuple[Node, Spec]:
     return node, Spec("items")
 
 
-def _scoring(spec: Spec, face: Local, score: Callable[[Node], Node] | None) -> Spec:
+def scoring(spec: Spec, face: Local, score: Callable[[Node], Node] | None) -> Spec:
     if spec.score is None:
         return spec._replace(kind="sum", score=score and score(Var(face)))
     item = Local()
@@ -165,9 +167,9 @@ def recognise(node: Node, face: Local) -> Match | None:
     ):
         return None
     source, spec = view_of(collection, face)
-    if name in _SCORES:
-        score, finish = _SCORES[name]
-        return Match(source, _scoring(spec, face, score and (lambda item: score(item, *parts))), finish)
+    if name in SCORES:
+        score, finish = SCORES[name]
+        return Match(source, scoring(spec, face, score and (lambda item: score(item, *parts))), finish)
     if spec.score is not None:
         source, spec = collection, Spec("items")
     if name in _SHAPES:
@@ -177,7 +179,7 @@ def recognise(node: Node, face: Local) -> Match | None:
     return Match(source, spec.selecting(PICKS[name], _ONE)._replace(kind="sum", picks_one=True))
 
 
-_SCORES: dict[str, tuple[Callable[..., Node] | None, Operation | None]] = {
+SCORES: dict[str, tuple[Callable[..., Node] | None, Operation | None]] = {
     "total": (None, None),
     "sum": (None, None),
     "size": (lambda item: _ONE, None),
@@ -190,7 +192,7 @@ _SCORES: dict[str, tuple[Callable[..., Node] | None, Operation | None]] = {
 PICKS = {"max": "kh", "min": "kl", "nth": "kh"}
 _SHAPES = {"largest_set": "set", "longest_run": "run", "ties with max": "first", "ties with min": "last"}
 _TALLIES = ("sum", "size", "any", "all", "max", "min")
-READERS = frozenset([*_SCORES, *PICKS, *_SHAPES])
+READERS = frozenset([*SCORES, *PICKS, *_SHAPES])
 
 
 def face_loop(node: Node) -> Each | None:
@@ -216,8 +218,8 @@ def gathering(node: Node, source: Node, item: Node, face: Local) -> Match:
     assert type(node) is Apply
     name, pick = node.operation.name, node.operation.function
     if name not in PICKS:
-        score, finish = _SCORES[name]
-        return Match(source, _scoring(Spec("items", score=item), face, score)._replace(kind="tally"), finish)
+        score, finish = SCORES[name]
+        return Match(source, scoring(Spec("items", score=item), face, score)._replace(kind="tally"), finish)
     if not may_skip(item):
         return Match(source, Spec(name, score=item))
     # An item that a filter leaves out ranks behind every other, and is the fault of an empty list if it still wins.
@@ -249,11 +251,11 @@ def tally(node: Node, face: Local) -> Match | None:
         match = gathering(node, source, shown if is_pick else item, face)
         score = Apply(Operation("times", mul), [item_of(face, 1), *match.spec.nodes])
         return match if is_pick else match._replace(spec=match.spec._replace(score=score))
-    faces, match = _distinct_faces(source), gathering(node, Var(*pools), item, face)
+    faces, match = distinct_faces(source), gathering(node, Var(*pools), item, face)
     return match._replace(spec=match.spec._replace(faces=faces)) if faces else None
 
 
-def _distinct_faces(source: Node) -> Node | None:
+def distinct_faces(source: Node) -> Node | None:
     if type(source) is Const:
         return source if 0 < len(set(source.value)) == len(source.value) else None
     if not is_operation(source, "numbers"):
@@ -284,7 +286,7 @@ def use(readings: Node, match: Match, at: Node, position: int | None = None) -> 
 
 def key_of(spec: Spec) -> Value:
     """Equal for readings that are written alike."""
-    return spec.kind, spec.modes, spec.picks_one, *map(_shape, spec.nodes)
+    return spec.kind, spec.modes, spec.picks_one, spec.gather, *map(_shape, spec.nodes)
 
 
 def _shape(node: Node) -> Value:

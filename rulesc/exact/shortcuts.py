@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
-from rulesc.exact import pools, sums
+from rulesc.exact import cases, pools, sums
 from rulesc.exact.budget import guarded
 from rulesc.exact.conditioning import given
 from rulesc.exact.laws import Dist, Law, Mixture, as_dist, combine
@@ -93,6 +93,7 @@ def shortcut(node: Apply) -> Shortcut | None:
         "total": lambda laws, run: pools.total(laws[0], run),
         "list": lambda laws, run: pools.series(laws),
         "flatten": flatten,
+        "is large": lambda laws, run: cases.is_large(laws[0]),
         "given": lambda laws, run: given(laws, node.operation.detail, run),
         "merge tuples": lambda laws, run: merge_tuples(
             as_dist(laws[0], run), as_dist(laws[1], run), node.operation.detail, run

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from math import comb
 
+from rulesc.exact.cases import case_by_case
 from rulesc.exact.conditioning import read_in_turn
 from rulesc.exact.exposing import Exposer
 from rulesc.exact.hoisting import with_rolls_first
@@ -59,19 +60,24 @@ def _narrow(node: Node) -> Node:
     for local, value in reversed(_pools_last([binding for binding in bindings if binding[0] not in settled])):
         value = with_inputs_first(_narrow(value))
         if is_collection(local.type) and is_random(value):
-            if found := read_once(local, value, body) or read_with_rolls(local, value, body):
-                # Dice that are kept only to join another pool are better not listed.
-                if [spec.kind for spec in found[1].specs] != ["items"] or not vanishes(local, value, body):
-                    local, value, body = found
-            elif not _has_few_hands(value) and (
-                later := _read_after_rolls(local, value, body) or read_in_turn(local, value, body)
-            ):
-                body = later
-                continue
-        body = sink(local, value, body)
+            body = case_by_case(local, value, body, _with_pool) or _with_pool(local, value, body)
+        else:
+            body = sink(local, value, body)
     for local, value in reversed(settled.items()):
         body = Let([(local, _narrow_pure(value))], body) if local in body.free or can_fail(value) else body
     return body
+
+
+def _with_pool(local: Local, value: Node, body: Node) -> Node:
+    if found := read_once(local, value, body) or read_with_rolls(local, value, body):
+        # Dice that are kept only to join another pool are better not listed.
+        if [spec.kind for spec in found[1].specs] != ["items"] or not vanishes(local, value, body):
+            return sink(*found)
+    elif not _has_few_hands(value) and (
+        later := _read_after_rolls(local, value, body) or read_in_turn(local, value, body)
+    ):
+        return later
+    return sink(local, value, body)
 
 
 def _read_after_rolls(local: Local, value: Node, body: Node) -> Node | None:

@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 from rulesc.exact import actions, bags, pools, tallies
+from rulesc.exact.cases import Cases, either
 from rulesc.exact.formulas import MOST_BRANCHES, NODES_A_STEP, Needs
 from rulesc.exact.loops import Loops, Pour, Target
 from rulesc.exact.opposed import Opposed
@@ -194,7 +195,7 @@ class _Statements(Loops):
 
     def _score(self, face: Local, kind: str, score: Node | None) -> str:
         # The sign turns a truth value into a number.
-        sign = "" if kind in ("max", "min") else "+"
+        sign = "" if kind in ("max", "min", "linked") else "+"
         return f"lambda {self.variable(face)}: {sign}{self.formula(score)}" if score else "None"
 
     def _put_opposed(self, node: Opposed, target: Target) -> None:
@@ -209,6 +210,9 @@ class _Statements(Loops):
             self.put(plainly, target)
         with self.block("else"):
             self.loop(answers, law, body, target)
+
+    def _put_cases(self, node: Cases, target: Target) -> None:
+        self.give(f"{self.given(either)}({self.laws(node.parts)}, run)", target)
 
     def _put_each(self, node: nodes.Each, target: Target) -> None:
         (local,), (source, body) = node.locals, node.parts
@@ -280,6 +284,7 @@ _WRITERS: dict[type[Node], Callable[[_Statements, Any, Target], None]] = {
     Apply: _Statements._put_apply,
     Read: _Statements._put_read,
     Opposed: _Statements._put_opposed,
+    Cases: _Statements._put_cases,
     Switch: _Statements._put_switch,
     Let: _Statements._put_let,
     Compared: _Statements._put_compared,

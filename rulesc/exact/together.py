@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from rulesc.exact.combining import compared_sums, grouped, joined, plain_sum
+from rulesc.exact.face_loops import over_faces
 from rulesc.exact.passage import PASSAGES
-from rulesc.exact.readings import Match, Read, Spec, key_of, recognise, tally, unordered, use, view_of
+from rulesc.exact.readings import PICKS, Match, Read, Spec, key_of, recognise, unordered, use, view_of
 from rulesc.exact.terms import (
     CHANGES,
     IS_SOME,
@@ -46,7 +47,9 @@ def read_once(local: Local, value: Node, body: Node) -> tuple[Local, Read, Node]
 
     shown = {key_of(match.spec) for node in walk(body) if local in node.free and (match := _shown(node, face))}
     is_compared = partial(compared_sums, body=body)
-    ways: list[Callable[[Node, Local], Match | None]] = [tally, plain_sum, is_compared, _threshold, recognise]
+    ways: list[Callable[[Node, Local], Match | None]] = [over_faces, plain_sum, is_compared, _threshold, recognise]
+    if type(value) is Roll:
+        ways.insert(0, _compared_pick)
     if len(shown) > _FEW_FACES:
         ways.insert(0, _shown)
 
@@ -109,13 +112,18 @@ def _unwrapped(node: Node, taken: Local) -> Node:
 
 
 def _shown(node: Node, face: Local) -> Match | None:
-    """Whether a face shows, without counting its dice. Many such counts would take nearly every value together."""
+    """Whether a face shows, or shows so often. Many such counts would take nearly every value together."""
+    count = item_of(face, 1)
     match node:
-        case Apply(parts=[Const(value=int(wanted)), Var() as pool]) if (
-            is_operation(node, "has") and pool.local.type == POOL
-        ):
-            return Match(pool, Spec("tally", score=Apply(IS_SOME, [item_of(face, 1)]), faces=Const((wanted,))), IS_SOME)
-    return None
+        case Apply(parts=[Const(value=int(wanted)), Var() as pool]) if is_operation(node, "has"):
+            test: Node = Apply(IS_SOME, [count])
+        case Apply(
+            parts=[Apply(parts=[Var() as pool, Const(value=int(wanted))]) as own, Const(value=int()) as edge]
+        ) if is_operation(node, *CHANGES) and is_operation(own, "count of"):
+            test = node.rebuilt([count, edge])
+        case _:
+            return None
+    return Match(pool, Spec("tally", score=test, faces=Const((wanted,))), IS_SOME) if pool.local.type == POOL else None
 
 
 def _threshold(node: Node, face: Local) -> Match | None:
@@ -132,6 +140,16 @@ def _threshold(node: Node, face: Local) -> Match | None:
         return None
     cuts = 0, *sorted({max(1, number + is_past) for is_past in CHANGES[node.operation.name]})
     return Match(match.source, match.spec._replace(cuts=cuts), Operation("threshold", lambda size: test(size, number)))
+
+
+def _compared_pick(node: Node, face: Local) -> Match | None:
+    """Nor need the face of one die."""
+    match node:
+        case Apply(parts=[Apply(parts=[Var(), *_]) as pick, Const(value=int(number))]) if is_operation(pick, *PICKS):
+            if node.operation.name in CHANGES and not node.operation.cost and (found := recognise(pick, face)):
+                cuts = tuple([number + is_past for is_past in CHANGES[node.operation.name]])
+                return Match(found.source, found.spec._replace(cuts=cuts), node.operation, node.parts[1:])
+    return None
 
 
 def passage(node: Node, face: Local, varying: frozenset[Local]) -> Match | None:

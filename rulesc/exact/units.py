@@ -7,7 +7,7 @@ from itertools import groupby
 from math import comb
 
 from rulesc.exact.budget import Budget
-from rulesc.exact.laws import OUTCOME_STEPS, Chained, Dist, Law, as_dist, bind, combine
+from rulesc.exact.laws import OUTCOME_STEPS, Chained, Dist, Law, as_dist, bind, combine, weight_steps
 from rulesc.exact.sums import ZERO, compound, convolve, repeated, repeats_before, span
 from rulesc.exact.varying import DRAW_STEPS, Varying, likely
 from rulesc.ir.dice import Die
@@ -135,7 +135,7 @@ class Exploding(Unit):
         def with_added(exploded: int) -> Law:
             odd = likely(Dist(dict(_binomial(exploded, hit, miss, run)), (hit + miss) ** exploded), run, is_cut)
             further = self._further(exploded, run)
-            run.spend(DRAW_STEPS * len(odd.weights) * len(further.weights))
+            run.spend((DRAW_STEPS + 4 * weight_steps(further.total)) * len(odd.weights) * len(further.weights))
             return combine([odd, further], lambda n, more: (number - exploded, exploded, exploded - n, n, more), run)
 
         numbers = as_dist(bind(likely(self._exploded(number, run), run, is_cut), with_added, run), run)

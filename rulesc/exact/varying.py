@@ -8,7 +8,7 @@ from operator import add
 from typing import NamedTuple
 
 from rulesc.exact.budget import Budget
-from rulesc.exact.laws import Dist, as_dist, combine
+from rulesc.exact.laws import Dist, as_dist, bind, combine
 
 # Each outcome of a draw is a tuple with a long weight.
 DRAW_STEPS = 40
@@ -29,6 +29,12 @@ class Varying(NamedTuple):
 
     def with_more(self, more: Sequence[int]) -> list[tuple[Dist, int]]:
         return [(die, number + extra) for (die, number), extra in zip(self.groups, more, strict=True)]
+
+    def with_one_of_each_face(self, run: Budget) -> Varying:
+        """Where it only matters which faces show, one die of a kind that has only one face is as good as many."""
+        most = [1 if len(die.weights) == 1 else self.size(max) for die, _ in self.groups]
+        draws = [as_dist(bind(draw, lambda more: tuple(map(min, more, most)), run), run) for draw in self.draws]
+        return Varying(self.groups, draws)
 
     def in_one_draw(self, run: Budget) -> Dist:
         def both(left: Dist, right: Dist) -> Dist:

@@ -9,10 +9,11 @@ from itertools import repeat
 from typing import Any, NamedTuple
 
 from rulesc.exact.budget import Budget
+from rulesc.exact.linking import Gather, Items, Linked
 from rulesc.values import Value, pool_of
 
 OVER_FACES: dict[str, Callable[..., Value]] = {"tally": sum, "max": max, "min": min}
-IN_ORDER = ("run", "first", "last", "items")
+IN_ORDER = ("run", "first", "last", "items", "linked")
 """The views that need the faces in order."""
 _OPPOSITES = {"first": "last", "last": "first"}
 
@@ -29,6 +30,7 @@ class View(NamedTuple):
     faces: Sequence[int] = ()
     joins: int = 0
     """It is only added, so many times, to the last sum that joins none, and so may be given as part of that."""
+    gather: Gather | None = None
     from_top: tuple[bool, bool] = (False, False)
     """In a pool whose size is left to chance, whether each end of the window is counted from the highest die."""
 
@@ -60,6 +62,11 @@ class View(NamedTuple):
             return dict.fromkeys(faces, tuple(map(self.banded, counts) if self.cuts else counts))
         shown = set(faces)
         return {face: list(map(self.score, zip(repeat(face), counts if face in shown else [0]))) for face in self.faces}
+
+    def items(self, faces: Sequence[int], run: Budget) -> Items:
+        """Those of a linked loop, over dice with these faces."""
+        assert self.score
+        return Items(self.score, self.faces, faces, self.cuts or range(self.end - self.start + 1), run)
 
     def shown(self, placed: int, most: int) -> Sequence[int]:
         """For each number of dice up to `most` that rank next after those placed, how many of them are in view."""
@@ -94,7 +101,10 @@ _SHAPES = {
 }
 
 
-def _shape_of(view: View) -> _Shape:
+def _shape_of(view: View, faces: Sequence[int], run: Budget) -> _Shape:
+    if view.gather:
+        linked = Linked(view.items(faces, run), view.gather)
+        return _Shape(linked.first, linked.step, linked.finish)
     if view.kind not in OVER_FACES or view.score is None:
         return _longest_run(view) if view.kind == "run" else _SHAPES[view.kind]
     score = cache(view.score)
@@ -124,12 +134,12 @@ def _told_apart(view: View, placed: int, most: int) -> Iterable[int]:
 class Shapes:
     """Numbers the joint states of some views as they turn up."""
 
-    def __init__(self, views: Sequence[View], size: int, run: Budget) -> None:
+    def __init__(self, views: Sequence[View], faces: Sequence[int], size: int, run: Budget) -> None:
         self.views, self.run = views, run
-        self.shapes = [_shape_of(view) for view in views]
+        self.shapes = [_shape_of(view, faces, run) for view in views]
         self.states = [tuple([shape.first for shape in self.shapes])]
         self.numbers = {self.states[0]: 0}
-        self.names_faces = any([view.kind == "items" or view.kind in OVER_FACES for view in views])
+        self.names_faces = any([view.kind in ("items", "linked", *OVER_FACES) for view in views])
         self.steps = 30 + size * self.names_faces
         self._moves: dict[Any, Moves] = {}
         self._lists: dict[Any, list[Moves]] = {}
@@ -148,8 +158,9 @@ class Shapes:
 
     def columns(self, numbers: Sequence[int]) -> list[list[Value]]:
         """What each view reads in each of some states."""
+        reached = set(numbers)
         return [
-            list(map([shape.finish(state[position]) for state in self.states].__getitem__, numbers))
+            list(map({each: shape.finish(self.states[each][position]) for each in reached}.__getitem__, numbers))
             for position, shape in enumerate(self.shapes)
         ]
 

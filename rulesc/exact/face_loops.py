@@ -1,0 +1,131 @@
+"""Recognises loops over faces that ask how many dice show them, whatever is then done with their items."""
+
+from __future__ import annotations
+
+from rulesc.exact.linking import Gather
+from rulesc.exact.readings import SCORES, Match, Spec, distinct_faces, scoring, tally
+from rulesc.exact.terms import CHANGES, IS_SOME, is_var, is_whole, item_of, may_be_undecided
+from rulesc.ir.builtins import FUNCTIONS
+from rulesc.ir.graph import can_fail, is_random
+from rulesc.ir.nodes import (
+    Apply,
+    Const,
+    Each,
+    Let,
+    Local,
+    Node,
+    Operation,
+    Switch,
+    Var,
+    choose,
+    is_operation,
+    walk,
+)
+from rulesc.types import INT, POOL
+from rulesc.values import SKIPPED
+
+_FEW_COUNTS = 3
+_WHOLE = -1
+"""Among the counts at which an answer changes, marks one that is not only compared."""
+_HOW_MANY = Operation("how many", lambda count, face: count(face))
+_GATHERS = {
+    "sum": Gather("sum"),
+    **dict.fromkeys(("max", "any"), Gather("highest", 1)),
+    **dict.fromkeys(("min", "all"), Gather("lowest", 1)),
+    **dict.fromkeys(("nth", "highest", "ties with max", "ties with min"), Gather("highest")),
+    **dict.fromkeys(("lowest", "count in", "count of", "largest_set", "longest_run"), Gather("lowest")),
+}
+
+
+def over_faces(node: Node, face: Local) -> Match | None:
+    if type(node) is not Apply or node.note:
+        return None
+    loops = [each for each in (_as_loop(node), node) if each and Each in map(type, each.parts)]
+    return next(filter(None, (tally(each, face) or _linked(each, face) for each in loops)), None)
+
+
+def _builtin(name: str, local: Local, faces: Node, item: Node, at: Node) -> Apply:
+    return Apply(FUNCTIONS[name].signatures[0].operation, [Each(local, faces, item)], at.span)
+
+
+def _as_loop(node: Apply) -> Apply | None:
+    """A count of a loop's items is a sum over that loop, and the best of many faces' counts is the best of a loop."""
+    name, parts = node.operation.name, node.parts[:: -1 if is_operation(node, "has") else 1]
+    if name in ("count in", "count of", "has", "size") and type(loop := parts[0]) is Each:
+        if any([is_random(part) or can_fail(part) for part in parts[1:]]):
+            return None
+        score = SCORES[name][0]
+        assert score
+        scored = scoring(Spec("items", score=loop.parts[1]), loop.locals[0], lambda item: score(item, *parts[1:])).score
+        assert scored
+        return _builtin("any" if name == "has" else "sum", loop.locals[0], loop.parts[0], scored, node)
+    if name in ("max of several", "min of several") and len(parts) > _FEW_COUNTS:
+        counts = [part.parts for part in parts if is_operation(part, "count of") and type(part.parts[0]) is Var]
+        faces = tuple([wanted.value for pool, wanted in counts if type(wanted) is Const and pool.free == node.free])
+        if len(faces) == len(parts):
+            count = parts[0].rebuilt([parts[0].parts[0], Var(which := Local("", INT))])
+            return _builtin(name[:3], which, Const(faces), count, node)
+    return None
+
+
+def _linked(node: Apply, face: Local) -> Match | None:
+    name, (loop, *operands) = node.operation.name, node.parts
+    if name not in _GATHERS or type(loop) is not Each or (name == "sum" and node.operation.function is not sum):
+        return None
+    (which,), (source, body), gather = loop.locals, loop.parts, _GATHERS[name]
+    if is_random(body) or can_fail(body) or may_be_undecided(body) or not (gather.kept or _gives_numbers(body, name)):
+        return None
+    pools = body.free & {pool for each in walk(body) if (pair := _asked(each)) for pool in pair[0].free}
+    if len(pools) != 1:
+        return None
+    (pool,), cuts = pools, {0}
+
+    def count_of(wanted: Node, edges: list[int]) -> Node:
+        cuts.update(edges or [_WHOLE])
+        return Apply(_HOW_MANY, [item_of(face, 1), rewritten(wanted)])
+
+    def rewritten(part: Node, edges: list[int] | None = None) -> Node:
+        if (pair := _asked(part)) and is_var(pair[0], pool):
+            if is_operation(part, "has"):
+                return Apply(IS_SOME, [count_of(pair[1], [1])])
+            return count_of(pair[1], edges or [])
+        return part.rebuilt([rewritten(each, _edges(part)) for each in part.parts]) if pool in part.free else part
+
+    item, faces = rewritten(body), distinct_faces(source)
+    if is_var(source, pool) and gather.kept:
+        item = choose(Apply(IS_SOME, [count_of(Var(which), [1])]), item, Const(SKIPPED))
+    elif not faces:
+        return None
+    if pool in item.free:
+        return None
+    if name in ("nth", "highest", "lowest"):
+        number = operands[0] if operands else Const(1)
+        gather = gather._replace(kept=number.value if type(number) is Const and number.value > 0 else None)
+    score = Let([(which, item_of(face, 0))], item)
+    spec = Spec("linked", score=score, cuts=() if _WHOLE in cuts else tuple(sorted(cuts)), faces=faces, gather=gather)
+    return Match(Var(pool), spec, None if name == "sum" else node.operation, operands)
+
+
+def _asked(node: Node) -> tuple[Node, Node] | None:
+    """The pool and the face of `count(pool, face)` or `face in pool`."""
+    if not is_operation(node, "has", "count of"):
+        return None
+    pool, wanted = node.parts[:: -1 if is_operation(node, "has") else 1]
+    return (pool, wanted) if type(pool) is Var and pool.local.type == POOL else None
+
+
+def _edges(node: Node) -> list[int]:
+    """The counts at which a comparison with a written number changes."""
+    match node:
+        case Apply(parts=[_, Const(value=int(number))]) if node.operation.name in CHANGES:
+            return [max(1, number + is_past) for is_past in CHANGES[node.operation.name]]
+    return []
+
+
+def _gives_numbers(item: Node, name: str) -> bool:
+    """Other items may have no order."""
+    if type(item) in (Switch, Let):
+        return all([_gives_numbers(part, name) for part in item.parts[1 if type(item) is Switch else -1 :]])
+    return (
+        name in ("sum", "nth", "highest", "lowest") or is_whole(item) or (type(item) is Const and item.value is SKIPPED)
+    )
