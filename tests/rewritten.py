@@ -99,6 +99,7 @@ OF_FACES = [
         "min(count(p, 1), count(p, 2), count(p, $n), count(p, 4))",
     ],
     "max(count(p, 1), count(p, 2), count(p, 3), count(p, 4))",
+    *["count([nth($x, 2) $is 1])", "count([nth($x, 1) $is 2, nth($x, 3) $is 1])"],
 ]
 OPPOSED = [
     "count(nth(p, i) $is nth(q, i) for i in 1..$n)",
@@ -223,6 +224,7 @@ class Shapes:
 
     def sums_and_ends(self):
         pools = ["2d4", "pool(d4, d5)", "2d{-1,0,2,3,3}", "(k)d4ro1", "pool(d2!o, d3!o)", "pool(d2!p, d3!p)", "2d3!p"]
+        pools += ["2d3!", "2d3!!", "pool(d2!, d4)", "2d3!o"]
         readings = ["sum(p)", "count(p, 1)", "count(p, $n..)", "sum(2 - a for a in p)", "max(p)", "min(p)", "size(p)"]
         readings = self.pick([readings, readings[:4], ["longest_run(p)"], ["sum(p) - max(p) - min(p)", "max(p)"]])
         answer = ", ".join(self.filled(readings) for _ in range(self.pick([1, 3, 3, 4])))

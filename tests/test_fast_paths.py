@@ -752,6 +752,29 @@ rule botches(n: int) {
             Fraction(4**40 - 4 * 3**40 + 6 * 2**40 - 4, 6**40),
         ),
         ("{let p = 40d10; count(p, 8..) > count(p, 1) and sum(p) > 398}", True, Fraction(41, 10**40)),
+        ("{let p = 40d6; highest([count(p, f) for f in 1..6], 3)}", (38, 1, 1), Fraction(6 * 40 * 39 * 10, 6**40)),
+        (
+            "{let p = 40d10; let c = [count(p, f) for f in 1..10]; nth(c, 1) >= 20 and nth(c, 2) >= 20}",
+            True,
+            Fraction(45 * comb(40, 20), 10**40),
+        ),
+        ("{let p = 40d10; count([count(p, f) for f in 1..10], 4)}", 10, Fraction(factorial(40), 24**10 * 10**40)),
+        (
+            "{let p = 40d20; count(f in p and f + 1 in p and f + 2 in p for f in 1..18)}",
+            18,
+            sum((-1) ** missed * comb(20, missed) * Fraction(20 - missed, 20) ** 40 for missed in range(20)),
+        ),
+        (
+            "{let p = 40d10; min(count(p, 1), count(p, 2), count(p, 3), count(p, 4), count(p, 5))}",
+            8,
+            Fraction(factorial(40), factorial(8) ** 5 * 10**40),
+        ),
+        ("{let p = 30d6; [sum(p), count(p, 6), count(p, 1)]}", (37, 1, 27), Fraction(30 * comb(29, 2), 6**30)),
+        (
+            "{let p = 40d20; if count(p, 1) > 3 then count(p, 15..) else sum(highest(p, 39))}",
+            780,
+            Fraction(1 + 40 * 19, 20**40),
+        ),
         ("honed(20, 2)", 20, Fraction(1, 8**22)),
         (
             "unanswered(12, 12)",
@@ -784,6 +807,42 @@ def test_forty_exploding_dice_read_in_five_ways(pool, sides, lowest):
     assert odds.error_bound < PROMISE
     none_explode = sum(chance for (explodes, *_), chance in odds.items() if not explodes)
     assert 0 <= Fraction(sides - 1, sides) ** 40 - none_explode <= odds.error_bound
+
+
+@pytest.mark.parametrize(
+    ("pool", "stopping"),
+    [("40d10!", [9] * 40), ("40d10!!", [9] * 40), ("pool(20d6!, 20d10!)", [5] * 20 + [9] * 20)],
+)
+def test_the_total_of_forty_exploding_dice_with_a_count(pool, stopping):
+    odds = rulesc.odds(f"let p = {pool}; [sum(p), count(p, 5..)]")
+    assert odds.error_bound < PROMISE
+    # With no die over 4 none has exploded, and the total is that of forty d4.
+    rolls = prod([sides + 1 for sides in stopping])
+    for total in (90, 100):
+        ways = sum((-1) ** k * comb(40, k) * comb(total - 4 * k - 1, 39) for k in range((total - 40) // 4 + 1))
+        assert 0 <= Fraction(ways, rolls) - odds[total, 0] <= odds.error_bound
+    mean = sum(Fraction((sides + 1) * (sides + 2), 2 * sides) for sides in stopping)
+    assert abs(sum(total * weight for (total, _), weight in odds.weights.items()) / odds.total - mean) < 1e-9
+
+
+def test_forty_compounding_dice_read_apart_in_each_branch():
+    odds = rulesc.odds("let p = 40d10!!; if max(p) > 9 then sum(highest(p, 3)) else -count(p, 1)")
+    for ones in (0, 4, 9):
+        assert 0 <= Fraction(comb(40, ones) * 8 ** (40 - ones), 10**40) - odds[-ones] <= odds.error_bound < PROMISE
+
+
+def test_two_kinds_of_penetrating_dice_in_a_run():
+    odds = rulesc.odds("let p = pool(20d6!p, 20d8!p); longest_run(p)")
+
+    def within(faces, sides):
+        """A die and all that it adds show only these."""
+        plain, added = (sum(face in faces for face in range(low, sides - 1 + low)) for low in (1, 0))
+        again = Fraction(added, sides - (sides - 1 in faces))
+        return (plain + again * (sides in faces)) / sides
+
+    subsets = [faces for size in range(10) for faces in combinations(range(9), size)]
+    all_nine = sum((-1) ** (9 - len(faces)) * (within(faces, 6) * within(faces, 8)) ** 20 for faces in subsets)
+    assert 0 <= all_nine - odds[9] <= odds.error_bound < PROMISE
 
 
 def test_a_count_that_no_kept_exploding_die_adds_to():

@@ -17,12 +17,12 @@ from rulesc.exact.laws import NEVER, Dist, Law, Lazy, as_dist, bind, mix
 from rulesc.exact.linking import Gather
 from rulesc.exact.passage import PASSAGES, answers
 from rulesc.exact.polynomials import uniform_power
-from rulesc.exact.rows import sums_in_rows
-from rulesc.exact.sums import add_all, extreme, from_coefficients
+from rulesc.exact.rows import joint_sums
+from rulesc.exact.sums import extreme, from_coefficients
 from rulesc.exact.supply import Groups
-from rulesc.exact.units import Exploding, Score, Single, Unit, mapped, ordinary, unit_of
+from rulesc.exact.units import Exploding, Score, Single, Unit, mapped, ordinary, sum_over, unit_of
 from rulesc.exact.varying import Varying, joined
-from rulesc.exact.vectors import Digits, from_columns, merge_tuples
+from rulesc.exact.vectors import merge_tuples
 from rulesc.exact.views import OVER_FACES, View
 from rulesc.ir.dice import Selections, Throw, window
 from rulesc.values import SKIPPED, Value
@@ -116,7 +116,7 @@ class Bag(Lazy):
     def total(self, run: Budget) -> Law:
         if self._total is None:
             found = self.throw and _ordinary_total(self.throw, run)
-            self._total = found or (self.read([TOTAL], run) if self.selections else self._sum(None, run))
+            self._total = found or (self.read([TOTAL], run) if self.selections else sum_over(self.units, None, run))
         return self._total
 
     def _dice(self) -> list[tuple[Dist, int]] | None:
@@ -130,7 +130,7 @@ class Bag(Lazy):
     def read(self, readings: Sequence[Reading], run: Budget) -> Law:
         if not self.selections and all([each.kind == "sum" and not each.selections for each in readings]):
             return (
-                self._sum(readings[0].score, run)
+                sum_over(self.units, readings[0].score, run)
                 if len(readings) == 1
                 else self._sums([each.score for each in readings], run)
             )
@@ -199,25 +199,12 @@ class Bag(Lazy):
             missing.append(each.picks_one and start == end)
         return [view._replace(joins=0) for view in views] if any(missing) else views, missing
 
-    def _sum(self, score: Score, run: Budget) -> Dist:
-        terms = [unit.summed(score, number, run) for unit, number in self.units if number]
-        return terms[0] if len(terms) == 1 else as_dist(add_all(terms, run), run)
-
     def _sums(self, scores: Sequence[Score], run: Budget) -> Law:
         if self.throw and (dice := self._dice()):
             views = [View("sum", 0, self.throw.number, score) for score in scores]
             if found := with_extremes(dice, views, run):
                 return found
-        ends = []
-        for score in scores:
-            each = [(unit.scored(score, number, run).weights, number) for unit, number in self.units if number]
-            ends.append([sum([pick(values, default=0) * number for values, number in each]) for pick in (min, max)])
-        digits = Digits(ends)
-        if len(scores) > 2 and (dice := self._dice()) and (found := sums_in_rows(dice, scores, digits, run)):
-            return found
-        placed = list(zip(scores, digits.places, strict=True))
-        packed = self._sum(lambda face: sum([(score(face) if score else face) * place for score, place in placed]), run)
-        return from_columns(digits.columns(packed.weights, run), packed)
+        return joint_sums(self.units, scores, run)
 
     def _read_with_blanks(self, readings: Sequence[Reading], run: Budget) -> Dist | None:
         """Where all is ranked from one end, a die that a filter leaves out can stay, as a blank at the other end."""

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from rulesc.exact.linking import Gather
 from rulesc.exact.readings import SCORES, Match, Spec, distinct_faces, scoring, tally
-from rulesc.exact.terms import CHANGES, IS_SOME, is_var, is_whole, item_of, may_be_undecided
-from rulesc.ir.builtins import FUNCTIONS
+from rulesc.exact.terms import CHANGES, IS_SOME, is_var, is_whole, item_of, may_be_undecided, may_skip
+from rulesc.ir.builtins import FUNCTIONS, OPERATORS
 from rulesc.ir.graph import can_fail, is_random
 from rulesc.ir.nodes import (
     Apply,
@@ -27,6 +27,8 @@ from rulesc.values import SKIPPED
 _FEW_COUNTS = 3
 _WHOLE = -1
 """Among the counts at which an answer changes, marks one that is not only compared."""
+_ORDERS = {">=": ">=", "<": ">=", ">": ">", "<=": ">"}
+"""The test that the items above a bound pass."""
 _HOW_MANY = Operation("how many", lambda count, face: count(face))
 _GATHERS = {
     "sum": Gather("sum"),
@@ -40,8 +42,22 @@ _GATHERS = {
 def over_faces(node: Node, face: Local) -> Match | None:
     if type(node) is not Apply or node.note:
         return None
+    if is_operation(node, *_ORDERS) and (match := _rank_compared(node, face)):
+        return match
     loops = [each for each in (_as_loop(node), node) if each and Each in map(type, each.parts)]
     return next(filter(None, (tally(each, face) or _linked(each, face) for each in loops)), None)
+
+
+def _rank_compared(node: Apply, face: Local) -> Match | None:
+    """The second largest count is at least 3 if at least two counts are."""
+    match node.parts:
+        case [Apply(parts=[Each(parts=[Const(value=faces), item]) as loop, Const(value=rank)]) as nth, Const() as edge]:
+            if is_operation(nth, "nth") and 0 < rank <= len(faces) and not may_skip(item) and not node.operation.cost:
+                name, is_high = node.operation.name, node.operation.name[0] == ">"
+                test = Apply(OPERATORS[_ORDERS[name]].signatures[0].operation, [item, edge])
+                match = tally(_builtin("sum", loop.locals[0], loop.parts[0], test, node), face)
+                return match and match._replace(finish=Operation("threshold", lambda n: (n >= rank) == is_high))
+    return None
 
 
 def _builtin(name: str, local: Local, faces: Node, item: Node, at: Node) -> Apply:

@@ -81,12 +81,12 @@ class _Fold:
             return self.is_mixed or all([view.kind != "first" for view in views])
         from_below = self.size - min([view.start for view in partial])
         is_high = max([view.end for view in partial]) <= from_below
-        wholes = {view.kind for view in views if view not in partial}
+        wholes = [view for view in views if view not in partial]
         if self.is_mixed:
             # Mixed dice become alike on the way down, but all draws would have to be made first.
             return is_high or bool(wholes) or (from_below > _FEW_LOWEST and draws < 2)
-        # If all need placing anyway, what is read last is not carried along.
-        return is_high == (wholes <= {"sum"})
+        # If all need placing anyway, what is read last is not carried along. Counts soon need no more placing.
+        return is_high == all([view.kind == "sum" and view.score for view in wholes])
 
     def result(self) -> Dist:
         supply, layout, finished = self.supply, self.layout, dict[int, int]()

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from math import comb
 
 from rulesc.exact.budget import Budget
 from rulesc.exact.laws import OUTCOME_STEPS, Chained, Dist, Law, as_dist, bind, combine, weight_steps
-from rulesc.exact.sums import ZERO, compound, convolve, repeated, repeats_before, span
+from rulesc.exact.sums import ZERO, add_all, compound, convolve, repeated, repeats_before, span
 from rulesc.exact.varying import DRAW_STEPS, Varying, likely
 from rulesc.ir.dice import Die
 from rulesc.values import SKIPPED, Value
 
 Score = Callable[[Value], int] | None
 _SPARSE = 10
+_FEW_DICE = 12
 
 
 def mapped(dist: Dist, function: Callable[[Value], Value] | None, run: Budget) -> Dist:
@@ -47,6 +48,10 @@ class Unit:
 
     def summed(self, score: Score, number: int, run: Budget) -> Dist:
         return repeated(self.scored(score, number, run), number, run)
+
+    def terms(self, score: Score, number: int, run: Budget) -> list[tuple[Dist, int]]:
+        """So many of each of these add up to the same sum."""
+        return [(self.scored(score, number, run), number)]
 
     def in_pool(self, number: int, run: Budget) -> Varying:
         """The dice that `number` of these put in a pool."""
@@ -95,6 +100,15 @@ class Exploding(Unit):
             if not self.added[1].weights or span(one) < _SPARSE * len(one.weights):
                 return repeated(one, number, run)
         return self._sum(score, number, 1, run)
+
+    def terms(self, score: Score, number: int, run: Budget) -> list[tuple[Dist, int]]:
+        if self.added is not self.first and self.added[1].weights and number <= _FEW_DICE:
+            # They share one tail, which keeps their weights short.
+            return [(self.summed(score, number, run), 1)]
+        stop, go_on = (_given(mapped(each, score, run)) for each in self.first)
+        if self.added is not self.first or not any(go_on.weights):
+            return super().terms(score, number, run)
+        return [(stop, number), (compound(self._further(number, run), go_on, run), 1)]
 
     def _sum(self, score: Score, number: int, sharing: int, run: Budget) -> Dist:
         """Each die ends in one that stops, after any number that do not. `sharing` sums share what may be cut off."""
@@ -149,6 +163,11 @@ class Exploding(Unit):
     def _further(self, number: int, run: Budget, sharing: int = 1) -> Dist:
         """How many added dice explode before `number` of them have stopped."""
         return repeats_before(number, sum(self.added[1].weights.values()), self.added[0].total, run, sharing)
+
+
+def sum_over(units: Sequence[tuple[Unit, int]], score: Score, run: Budget) -> Dist:
+    terms = [unit.summed(score, number, run) for unit, number in units if number]
+    return terms[0] if len(terms) == 1 else as_dist(add_all(terms, run), run)
 
 
 def ordinary(die: Die, run: Budget) -> Dist:
