@@ -99,6 +99,7 @@ OF_FACES = [
         "min(count(p, 1), count(p, 2), count(p, $n), count(p, 4))",
     ],
     "max(count(p, 1), count(p, 2), count(p, 3), count(p, 4))",
+    *["min(pool(1, [f for f in 1..3 if count(p, f) $is count(q, f)]))", "max(pool([f for f in 1..3 if f in p], 2))"],
     *["count([nth($x, 2) $is 1])", "count([nth($x, 1) $is 2, nth($x, 3) $is 1])"],
 ]
 OPPOSED = [
@@ -336,6 +337,49 @@ class Shapes:
             f"rule f(a: int, b: int, k: int) -> {kind} {{ {body} }}\n", f"f({self.pick('0123')}, {self.pick('123')}, 1)"
         )
 
+    def duels_that_count(self):
+        rules, question = self.duels()[:2]
+        if "not f" in rules:
+            rules = rules.replace("not f", "f").replace("-> bool", "-> int").replace(" > 1 else", " else")
+            rules = (
+                rules.replace("else 1 > 1", "else 1").replace("else 2 > 1", "else 2").replace("else 3 > 1", "else 3")
+            )
+        endings = ["n", "10 * n + a", "n - b + d2", "a * b", "1", "6 // (n + a - 2)", "k * n"]
+        head, body = rules.split(" -> int ")
+        body = re.sub(r"(then|else) [123](?= else \{| \})", lambda at: f"{at[1]} ({self.pick(endings)})", body)
+        count, around = self.pick([("n + 1", ""), ("n + k", ""), ("n", "1 + "), ("n + 1", "-2 + "), ("n + d2", "")])
+        body = re.sub(r"f\((.*), k\)", rf"{around}f(\1, k, {count})", body)
+        return Program(f"{head[:-1]}, n: int) -> int {body}", f"{question[:-1]}, {self.pick('01')})")
+
+    def cascades(self):
+        names = ["h"]
+
+        def number():
+            own, other = self.pick(names), self.pick(names)
+            sums = [own, own, f"{own} + {other}", f"2 * {own}", f"n - {own}", f"{own} - {other}", "count(p, 1)"]
+            return self.pick([*sums, f"(if k > 1 then {own} else 0)", f"{own} + 1", f"min({own}, 1)", f"{own} * k"])
+
+        def rolled():
+            rolls = ["count((%s)d2, 2)", "count((%s)d2, 2)", "sum(d2 - 1 for _ in 1..(%s))", "passed(%s)", "%s"]
+            rolls += ["count((%s)d2kh1, 2)", "size([a for a in (%s)d2 if a > 1])", "count(pool(p, (%s)d2), 2)"]
+            return self.pick([*rolls, "sum(i * d2 for i in 1..(%s))", "sum((%s)d(k - 1))"]) % number()
+
+        first = self.pick(["(n)d2", "(n)d2", "(n)d3", "4d2", "pool((n)d2, (k)d2)", "(n)d2kh2", "(n - k)d2", "(n)d2!o"])
+        lets = f"let n = {self.pick(['2', '3', 'k + 1', 'd3 - 1'])}; let p = {first}; let h = count(p, 2..); "
+        for name in "ws"[: self.pick([1, 2])]:
+            lets += f"let {name} = {rolled()}{self.pick(['', ' + h', ' + count(p, 1)'])}; "
+            names.append(name)
+        answers = [number, number, rolled, lambda: f"{{let z = {rolled()}; z + {number()}}}", lambda: "d2"]
+        answers += [lambda: self.pick(["max(pool(p, 0))", "sum(d2 * w for _ in 1..2)", "(passed(w) with more)"])]
+        rules, question = self.question(lets + self.both(lambda: self.pick(answers)()))[:2]
+        return Program(rules + "rule passed(n: 0..) { let q = (n)d2; size(q) - count(q, 1) }\n", question)
+
+    def joined_again(self):
+        reads = ["max(%s)", "min(%s)", "count(%s, 2..)", "largest_set(%s)", "sum(highest(%s, 2))", "max(p)", "size(q)"]
+        joins = ["pool(p, q)", "pool(p, q)", "pool(q, p)", "pool(p, q, d2)", "pool(p, p)", "pool(p, 2)"]
+        answer = self.both(lambda: self.pick(reads).replace("%s", self.pick(joins)))
+        return self.question(f"let p = {self.pick(POOLS)}; let q = {self.pick(POOLS)}; {answer}")
+
     def counts_that_endings_read(self):
         endings = {
             "text": ['"won in {n}"', '"{a}, {n}"', '"lost"', 'if n > 2 then "late" else "{d2}"'],
@@ -442,6 +486,9 @@ SHAPES = [
     Shapes.recursion_from_several_starts,
     Shapes.like_rounds,
     Shapes.duels,
+    Shapes.duels_that_count,
+    Shapes.cascades,
+    Shapes.joined_again,
     Shapes.counts_that_endings_read,
     Shapes.results_that_are_changed,
     Shapes.rolls_that_may_not_be_read,

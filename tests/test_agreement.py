@@ -178,6 +178,11 @@ ONCE_WRONG = {
     "a compared die that the pool may lack": Program(
         "", "let p = (d2)d3; let w = (if nth(p, 2) == 3 then 2 else 0); count(p, 2..)"
     ),
+    "a loop that one die alone would go round fewer than no times": Program(
+        "",
+        "let k = d2; let n = d3 - 1; let p = pool((n)d2, (k)d2); let h = count(p, 2..); let w = n - h + count(p, 1);"
+        "if sum(d2 - 1 for _ in 1..w) > 1 then h - w else d2",
+    ),
     "a count of one condition": Program("", "count([d2 > 1])"),
     "one modifier on like dice of two rules": Program(
         "rule f(a: dice) = use(a)\nrule g(a: dice) = use(a)\nrule use(b: dice) = b + 0\n"

@@ -527,6 +527,10 @@ TEN_LOWEST_ARE_ONES = sum(comb(20, ones) * 5 ** (20 - ones) for ones in range(10
 ABOVE_ONE = [5] * 15 + [7] * 15 + [11] * 10
 AT_MOST_TWO_ABOVE_ONE = 1 + sum(ABOVE_ONE) + sum(map(prod, combinations(ABOVE_ONE, 2)))
 MIXED_ROLLS = 6**15 * 8**15 * 12**10
+ROLLS_OF_EACH_HAND = [
+    factorial(12) // prod(map(factorial, Counter(hand).values()))
+    for hand in combinations_with_replacement(range(6), 12)
+]
 LARGE = """
 rule honed(n: int, rerolls: int) -> int {
   let roll = (n)d8
@@ -673,6 +677,13 @@ rule second_chance(n: int) {
   let final = pool(highest(thrown, n - 3), 3d10)
   sum(highest(final, 5))
 }
+rule volley(n: int) {
+  let shots = (n)d6
+  let sixes = count(shots, 6)
+  let wounds = count((count(shots, 3..) + sixes)d6, 4..)
+  [wounds + sixes, count((wounds)d6, ..3)]
+}
+rule rerolled(n: int) { let hits = count((n)d6, 4..); hits + count((n - hits)d6, 4..) }
 rule botches(n: int) {
   let thrown = (n)d10!
   count(thrown, 8..) == 0 and count(thrown, 1) > 0
@@ -774,6 +785,20 @@ rule botches(n: int) {
             "{let p = 40d20; if count(p, 1) > 3 then count(p, 15..) else sum(highest(p, 39))}",
             780,
             Fraction(1 + 40 * 19, 20**40),
+        ),
+        # A shot does nothing if it misses, or hits on 3 to 5 and fails to wound.
+        ("volley(20)", [0, 0], Fraction(7, 12) ** 20),
+        ("rerolled(500)", 499, 500 * Fraction(3, 4) ** 499 / 4),
+        (
+            "{let a = 20d6; let b = 20d8; [max(pool(a, b)), largest_set(pool(a, b))]}",
+            (3, 40),
+            Fraction(1, 48**20),
+        ),
+        ("{let a = 20d6; let b = 20d8; [max(pool(a, b)), count(a, 1)]}", (2, 20), Fraction(2**20 - 1, 48**20)),
+        (
+            "{let a = 12d6; let b = 12d6; max(pool(0, [f for f in 1..6 if count(a, f) > count(b, f)]))}",
+            0,
+            Fraction(sum(rolls**2 for rolls in ROLLS_OF_EACH_HAND), 6**24),
         ),
         ("honed(20, 2)", 20, Fraction(1, 8**22)),
         (

@@ -528,3 +528,34 @@ def test_a_duel_scored_for_whoever_is_to_strike(odds):
     rules = "rule lead(a: int, b: int) -> int { let y = b - (d2 - 1) * 25; if y <= 0 then a else -lead(y, a) }"
     # Each needs two hits, and gets the next with chance 2/3 on its own turn and 1/3 on the other's.
     assert_exact(odds(rules, "lead(50, 50)"), {50: F(2, 9), 25: F(10, 27), -25: F(8, 27), -50: F(1, 9)})
+
+
+def test_a_score_that_grows_while_the_state_stays(tmp_path):
+    (tmp_path / "game.rules").write_text(
+        """rule score(n: int) -> int = if n == 0 then 0 else {
+          let thrown = (n)d6
+          let lost = count(thrown, 2) + count(thrown, 5)
+          (if lost == 0 then sum(thrown) else 0) + score(n - lost)
+        }"""
+    )
+
+    @cache
+    def mean(n):
+        """The faces that score average 3.5."""
+        safe = F(2, 3) ** n
+        later = sum(comb(n, lost) * F(2 ** (n - lost), 3**n) * mean(n - lost) for lost in range(1, n))
+        return (safe * n * F(7, 2) + later) / (1 - safe)
+
+    odds = rulesc.load(tmp_path / "game.rules").odds("score(5)", max_work=500_000)
+    assert odds.error_bound < PROMISE
+    assert abs(odds.mean - mean(5)) < F(1, 10**9)
+
+
+def test_the_rounds_of_a_duel_of_independent_sides_need_no_chain(tmp_path):
+    rule = """rule f(a: int, b: int, n: int = 1) -> int {
+      let y = b - blow()
+      if y <= 0 then n else { let x = a - blow(); if x <= 0 then -n else f(min(50, x + 1), min(50, y + 1), n + 1) }
+    }"""
+    (tmp_path / "duel.rules").write_text(BLOW + rule)
+    odds = rulesc.load(tmp_path / "duel.rules").odds("f(50, 50)", max_work=400_000)
+    assert_within_bound(odds, lambda n: ends_in(abs(n), n > 0, 1), [*range(-60, 0), *range(1, 60)])

@@ -9,7 +9,7 @@ from rulesc.checker.scope import MISTAKE, Scope, Typed, Want, lowers
 from rulesc.diagnostics import counted, error, warning
 from rulesc.ir import operations
 from rulesc.ir.builtins import FUNCTIONS
-from rulesc.ir.dice import Die, Selections, Throw, make_die, make_throw, spell_selections, tell_dice, window
+from rulesc.ir.dice import DiceTerm, Die, Selections, Throw, make_die, make_throw, spell_selections, tell_dice, window
 from rulesc.ir.nodes import Apply, Const, Node, Operation, Roll, apply
 from rulesc.source import Span
 from rulesc.syntax import ast
@@ -87,9 +87,8 @@ def _dice(scope: Scope, node: ast.Dice, want: Want) -> Typed:
         _refuse_idle_suffixes(
             _throw(node, [1 if "dice" in what else whole_number(each) or 0 for each, what in numbers]).die
         )
-    # Whether the first operand is the number of dice, and the pool has just so many.
-    counted = bool(node.count) and not node.selections and not node.explode
-    build = Operation("throw", _thrower(node), can_fail=True, cost=lambda *values: 30 + len(values), detail=counted)
+    term = DiceTerm(bool(node.count) and not node.selections, bool(node.explode))
+    build = Operation("throw", _thrower(node), can_fail=True, cost=lambda *values: 30 + len(values), detail=term)
     built = apply(build, parts, node.span)
     if isinstance(built, Const) and not built.value.die.adds_dice:
         _warn_if_too_few(scope, built.value.number, built.value.selections, node.span)

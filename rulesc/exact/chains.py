@@ -25,6 +25,7 @@ from rulesc.roller.closures import too_deep
 from rulesc.values import Value
 
 _DEEPEST_WALK = 300
+_FEW_OFFSETS = 3
 _MOST_FOLLOWED = 20_000
 _COUNTS_PER_STATE = 40
 
@@ -57,7 +58,11 @@ def _solve(start: State, run: Any) -> Dist:
     if paths.size > _MOST_FOLLOWED:
         return flow(paths, run)
     groups = [states for group in paths.groups if (states := [each for each in group if type(each) is State])]
-    return without_misses(start, groups, run) or follow(start, 0, run)
+    if dist := without_misses(start, groups, run):
+        return dist
+    # Step by step, each sum would be passed once for every number of steps that can lead to it.
+    offsets = {offset for edges in paths.edges.values() for _, offset, _ in edges}
+    return flow(paths, run) if len(offsets) > _FEW_OFFSETS else follow(start, 0, run)
 
 
 def _exactly_if_cheap(start: State, first: Vertex, run: Any) -> Dist:

@@ -13,10 +13,10 @@ from rulesc.exact.polynomials import product_steps
 from rulesc.exact.sides import Duel, Side
 from rulesc.values import Value
 
-_MOST_STATES = 2_000
+MOST_STATES = 2_000
 
 
-class _NoRace(Exception):
+class NoRace(Exception):
     """A side can come back to a state or go on for ever, or its chance to miss changes."""
 
 
@@ -33,20 +33,24 @@ class _Course(NamedTuple):
 
 def by_race(duel: Duel, arguments: tuple[Value, ...], run: Any) -> Dist | None:
     try:
-        first, second = (_course(side, len(duel.endings), arguments, run) for side in duel.sides)
-    except (_NoRace, RulesError) as reason:
+        first, second = (_course(side, len(duel.results), arguments, run) for side in duel.sides)
+    except (NoRace, RulesError) as reason:
         # The other side may always end the duel before a fault is met.
         if isinstance(reason, RulesError) and reason.code == "limit":
             raise
         return None
-    count, found = len(duel.endings), [*first.endings, *second.endings]
+    count, found = len(duel.results), [*first.endings, *second.endings]
     if max([each - count for each in found]) >= min([each for each in found if each < count], default=count):
         # An ending of the next round might come before one that is put off until then.
         return None
     weights: dict[Value, int] = {}
     for ending, weight in _raced(first, second, run).items():
-        weights[duel.endings[ending % count]] = weights.get(duel.endings[ending % count], 0) + weight
+        weights[duel.results[ending % count]] = weights.get(duel.results[ending % count], 0) + weight
     return reduced(Dist({each: weight for each, weight in weights.items() if weight}, sum(weights.values())))
+
+
+def with_state(arguments: tuple[Value, ...], side: Side, state: Value) -> tuple[Value, ...]:
+    return (*arguments[: side.position], state, *arguments[side.position + 1 :])
 
 
 def _moves(side: Side, count: int, arguments: tuple[Value, ...], run: Any) -> dict[int, Dist]:
@@ -54,11 +58,10 @@ def _moves(side: Side, count: int, arguments: tuple[Value, ...], run: Any) -> di
     laws, waiting = dict[int, Dist](), [arguments[side.position]]
     for state in waiting:
         if state not in laws:
-            call = (*arguments[: side.position], state, *arguments[side.position + 1 :])
-            law = laws[state] = as_dist(run.call(side.turn, call), run)
+            law = laws[state] = as_dist(run.call(side.turn, with_state(arguments, side, state)), run)
             run.spend(20 + 4 * len(law.weights))
-            if len(laws) > _MOST_STATES or not law.is_exact:
-                raise _NoRace
+            if len(laws) > MOST_STATES or not law.is_exact:
+                raise NoRace
             waiting += [each for each in law.weights if type(each) is int and each not in laws]
     ended = {
         state: (count + only[0],)
@@ -66,7 +69,7 @@ def _moves(side: Side, count: int, arguments: tuple[Value, ...], run: Any) -> di
         if len(law.weights) == 1 and type(only := next(iter(law.weights))) is tuple
     }
     if waiting[0] in ended:
-        raise _NoRace
+        raise NoRace
     return {
         state: from_outcomes(map(ended.get, law.weights, law.weights), law.weights.values(), law.total)
         for state, law in laws.items()
@@ -79,13 +82,13 @@ def _course(side: Side, count: int, arguments: tuple[Value, ...], run: Any) -> _
     start = next(iter(laws))
     miss, whole = laws[start].weights.get(start, 0), laws[start].total
     if miss == whole or any([law.weights.get(state, 0) * whole != miss * law.total for state, law in laws.items()]):
-        raise _NoRace
+        raise NoRace
     steps = {state: reduced(Dist(law.weights, law.total - law.weights.pop(state, 0))) for state, law in laws.items()}
     total = lcm(*[law.total for law in steps.values()])
     reached, going, endings = {start: 1}, [1], list[dict[Value, int]]()
     while reached:
         if len(going) > len(laws):
-            raise _NoRace
+            raise NoRace
         following: dict[Value, int] = {}
         for state, share in reached.items():
             share *= total // steps[state].total

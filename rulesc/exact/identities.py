@@ -2,11 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
+from functools import cache
 from operator import floordiv, mul
 from typing import Any, TypeVar
 
-from rulesc.exact.terms import IN_RANGE, IS_SOME, NEGATE, NOT, TUPLE, is_whole, is_whole_sum, may_skip, size_up_to
+from rulesc.exact.terms import (
+    IN_RANGE,
+    IS_SOME,
+    NEGATE,
+    NOT,
+    ONE_DIE_EACH,
+    TUPLE,
+    is_whole,
+    is_whole_sum,
+    may_skip,
+    size_up_to,
+)
 from rulesc.ir.bounds import bounds, is_inside
 from rulesc.ir.builtins import FUNCTIONS
 from rulesc.ir.graph import can_fail, is_random
@@ -32,13 +44,18 @@ from rulesc.values import SKIPPED, Range
 
 _Variables = TypeVar("_Variables", bound=Collection[Local])
 _LONGEST_PRODUCT = 20
+_OVER_EACH = ("total", "sum", "size", "count in", "count of", "max", "min")
 _DIVIDE_DOWN = Operation("divide down", floordiv)
 
 
 def folded(node: Node) -> Node:
     """A node with the operations on constants in it worked out."""
     node = node.rebuilt([folded(part) for part in node.parts])
-    return apply(node.operation, node.parts, node.span) if type(node) is Apply and not node.note else node
+    if type(node) is not Apply or node.note:
+        return node
+    return (is_operation(node, "highest", "lowest") and _sure_to_keep(node)) or apply(
+        node.operation, node.parts, node.span
+    )
 
 
 def restated(node: Node) -> Node:
@@ -69,15 +86,24 @@ def fused(loop: Node) -> Node:
 
 
 def over_each_pool(node: Node, named: frozenset[Local]) -> Node | None:
-    """A count or total of joined pools, some of which have names, as the sum over each of them."""
-    if not is_operation(node, "total", "sum", "size", "count in", "count of") or not is_operation(
-        node.parts[0], "pool"
-    ):
+    """A count, total or extreme of joined pools, some of which have names, from that of each of them."""
+    if type(node) is not Apply or node.operation.name not in _OVER_EACH or not is_operation(node.parts[0], "pool"):
         return None
     joined, *others = node.parts
     if joined.free.isdisjoint(named) or len(joined.parts) < 2 or any(map(is_random, others)):
         return None
+    if is_operation(node, "max", "min"):
+        return _extreme_of_each(node, joined.parts)
     return Apply(ADD_ALL, [node.rebuilt([pool, *others]) for pool in joined.parts], node.span)
+
+
+def _extreme_of_each(node: Apply, pools: Sequence[Node]) -> Node:
+    """A pool with no dice ranks behind every other."""
+    is_highest, name, pick = is_operation(node, "max"), node.operation.name, node.operation.function
+    ranked = Operation("ranked", lambda odd: (is_highest, odd // 2) if odd else (not is_highest,))
+    each = [Apply(ranked, [_odd_extreme(pool, is_highest)]) for pool in pools]
+    best = Apply(Operation(f"{name} of several", max if is_highest else min), each)
+    return Apply(Operation("best", lambda found: pick(found[1:]), True), [best], node.span)
 
 
 def _plainly_adjusted(node: Apply) -> Node:
@@ -103,7 +129,8 @@ def _failures(node: Apply) -> Node | None:
             Apply(parts=[Roll(parts=[Apply(parts=[Var(local=rolled), *_]) as throw]) as roll, ends]),
         ]:
             is_count = is_whole_sum(node) and is_operation(node, "subtract") and is_operation(node.parts[1], "count in")
-            if is_count and all_ is rolled and throw.operation.detail and not is_random(ends) and not can_fail(ends):
+            is_count = is_count and throw.operation.detail == ONE_DIE_EACH
+            if is_count and all_ is rolled and not is_random(ends) and not can_fail(ends):
                 fails = Apply(NOT, [Apply(IN_RANGE, [Var(face := Local("", INT)), ends])])
                 return _builtin("sum", Each(face, roll, fails))
     return None
@@ -159,11 +186,34 @@ def _extreme_or(node: Apply) -> Node | None:
         return None
     floor, xs = sorted(node.parts[0].parts, key=lambda part: not is_operation(part, "as pool"))
     xs = xs.parts[0] if is_operation(xs, "list as pool") else xs
-    if type(xs) is not Var or not is_operation(floor, "as pool") or floor.free or not is_whole(least := floor.parts[0]):
+    if not is_operation(floor, "as pool") or floor.free or not is_whole(least := floor.parts[0]):
         return None
     found, pick = Local("", INT), max if is_operation(node, "max") else min
-    picked = Apply(Operation(f"{node.operation.name} of several", pick), [_halved(found), least])
+    several = Operation(f"{node.operation.name} of several", pick)
+    if type(xs) is Each and type(least) is Const and type(faces := xs.parts[0]) is Const and faces.value:
+        return Apply(several, [node.rebuilt([xs.rebuilt([faces, _unless_skipped(xs.parts[1], least)])]), least])
+    if type(xs) is not Var:
+        return None
+    picked = Apply(several, [_halved(found), least])
     return Let([(found, _odd_extreme(xs, pick is max))], choose(Apply(IS_SOME, [Var(found)]), picked, least))
+
+
+def _unless_skipped(item: Node, other: Node) -> Node:
+    if type(item) is Let or type(item) is Switch:
+        first = 1 if type(item) is Switch else len(item.parts) - 1
+        return item.rebuilt([*item.parts[:first], *[_unless_skipped(part, other) for part in item.parts[first:]]])
+    return other if may_skip(item) else item
+
+
+def _sure_to_keep(node: Apply) -> Node | None:
+    """Keeping a written number of items is no fault, unless that is negative."""
+    is_sure = node.operation.can_fail and all([type(part) is Const and part.value >= 0 for part in node.parts[1:]])
+    return Apply(_without_faults(node.operation), node.parts, node.span) if is_sure and not node.note else None
+
+
+@cache
+def _without_faults(operation: Operation) -> Operation:
+    return Operation(operation.name, operation.function, cost=operation.cost)
 
 
 def _halved(odd: Local) -> Node:
@@ -253,5 +303,6 @@ _BY_NAME: dict[str, Callable[[Any], Node | None]] = {
     "subtract": _failures,
     "count of": lambda node: _ties(node, {}),
     **dict.fromkeys(("max", "min"), _extreme_or),
+    **dict.fromkeys(("highest", "lowest"), _sure_to_keep),
     **dict.fromkeys(("multiply", "divide down", "whole mod", "floor", "ceil"), _unchecked),
 }

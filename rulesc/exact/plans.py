@@ -140,9 +140,9 @@ def step_of(function: Function, modifiers: effects.Modifiers) -> Step | None:
         if counter and counter.tests is not None and not has_stages:
             phase = giving_law(function.parameters, Apply(TUPLE, counter.tests), needs)
         steps = 5 + steps_of(body) // NODES_A_STEP
-        if duel := None if counter else duel_of(function):
-            needs.found.extend([(side.turn, modifiers) for side in duel.sides])
         adds, steering = adds_to_calls(body, circle), steering_of(function)
+        if duel := None if counter else duel_of(function, adds):
+            needs.found.extend([(each, modifiers) for each in duel.functions])
         return Step(pour, steps, needs, counter, sum(added), phase, adds, bool(waiting), steering, duel)
 
     return _kept(function, (Step, modifiers), make)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from rulesc.diagnostics import RulesError
+from rulesc.exact.bouts import round_by_round
 from rulesc.exact.budget import Budget
 from rulesc.exact.chains import solve_chain
 from rulesc.exact.duels import by_race
@@ -79,7 +80,7 @@ class Session(Budget):
     def _without_guesses(self, function: Function, arguments: tuple[Value, ...]) -> Dist | None:
         if not (step := step_of(function, self.modifiers)):
             return self._by_descent(function, arguments, may_be_chain=False)
-        if step.duel and (dist := by_race(step.duel, arguments, self)):
+        if step.duel and (dist := (round_by_round if step.adds else by_race)(step.duel, arguments, self)):
             return dist
         # Going forwards is quicker for one question, but working back serves all the later ones too.
         if step.each_round and self.memo.setdefault((by_rounds, function), arguments) != arguments:

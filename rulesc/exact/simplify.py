@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from math import comb
 
+from rulesc.exact.cascades import with_cascades
 from rulesc.exact.cases import case_by_case
 from rulesc.exact.conditioning import read_in_turn
 from rulesc.exact.exposing import Exposer
 from rulesc.exact.hoisting import with_rolls_first
+from rulesc.exact.inlining import Inliner
 from rulesc.exact.margins import with_margins
 from rulesc.exact.per_item import read_with_rolls
 from rulesc.exact.readings import READERS, Read, recognise, unordered, use
@@ -41,7 +43,8 @@ def simplify(body: Node, modifiers: Modifiers) -> Node:
     if type(body) is Under:
         return body
     exposer = Exposer(modifiers)
-    return _read_directly(_narrow(exposer.expose(exposer.with_small_calls_opened(body), frozenset())))
+    body = with_cascades(exposer.with_small_calls_opened(body), Inliner(modifiers).opened)
+    return _read_directly(_narrow(exposer.expose(body, frozenset())))
 
 
 def _narrow(node: Node) -> Node:

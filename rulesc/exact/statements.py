@@ -15,8 +15,9 @@ from rulesc.exact.pairing import Question, paired
 from rulesc.exact.readings import Read, Spec, Unordered
 from rulesc.exact.shortcuts import shortcut
 from rulesc.exact.stages import Bindings
+from rulesc.exact.summing import DieByDie, die_by_die
 from rulesc.exact.tails import NEXT, Jump
-from rulesc.exact.terms import is_addition, is_whole
+from rulesc.exact.terms import ONE_DIE_EACH, is_addition, is_whole
 from rulesc.exact.thresholds import Compared, merged, with_edges
 from rulesc.exact.writer import as_tuple
 from rulesc.ir import effects, nodes
@@ -222,6 +223,13 @@ class _Statements(Loops):
         loop = actions.Loop(type(node) is Unordered, local in body.free, 3 + steps_of(body) // NODES_A_STEP, node.span)
         self.give(f"{self.given(loop.over)}(run, {law}, {item})", target)
 
+    def _put_die_by_die(self, node: DieByDie, target: Target) -> None:
+        (local,), (numbers, body), sums = node.locals, node.parts, self.temporary()
+        law = self.law(numbers)
+        with self.block(f"def {sums}({self.variable(local)})"), self.while_varying(self.varying | {local}):
+            self.line(f"return {self.law(body)}")
+        self.give(f"{self.given(die_by_die)}({law}, {sums}, run)", target)
+
     def _put_leaf(self, node: Node, target: Target) -> None:
         """A node that throws dice or makes a call, once its parts are known."""
         if any(map(is_random, node.parts)):
@@ -259,7 +267,11 @@ def _random_number_of_dice(node: Node) -> Node | None:
     """How many dice a roll has, if that is all that is random in its term."""
     if type(node) is not nodes.Roll or type(throw := node.parts[0]) is not Apply or throw.operation.name != "throw":
         return None
-    is_only = throw.operation.detail and is_random(throw.parts[0]) and not any(map(is_random, throw.parts[1:]))
+    is_only = (
+        throw.operation.detail == ONE_DIE_EACH
+        and is_random(throw.parts[0])
+        and not any(map(is_random, throw.parts[1:]))
+    )
     return throw.parts[0] if is_only and not any(map(can_fail, throw.parts[1:])) else None
 
 
@@ -285,6 +297,7 @@ _WRITERS: dict[type[Node], Callable[[_Statements, Any, Target], None]] = {
     Read: _Statements._put_read,
     Opposed: _Statements._put_opposed,
     Cases: _Statements._put_cases,
+    DieByDie: _Statements._put_die_by_die,
     Switch: _Statements._put_switch,
     Let: _Statements._put_let,
     Compared: _Statements._put_compared,

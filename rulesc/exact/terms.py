@@ -8,6 +8,7 @@ from itertools import islice
 from operator import itemgetter
 
 from rulesc.ir.builtins import OPERATORS
+from rulesc.ir.dice import DiceTerm
 from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Operation, Switch, Var, apply, is_operation, let, walk
 from rulesc.types import POOL, Type
 from rulesc.values import SKIPPED
@@ -17,6 +18,8 @@ COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 CHANGES = {">=": (0,), "<": (0,), ">": (1,), "<=": (1,), "==": (0, 1), "!=": (0, 1)}
 MIRRORED = {">=": "<=", "<": ">", ">": "<", "<=": ">="}
 SUBTRACT = OPERATORS["-"].signatures[0].operation
+ONE_DIE_EACH = DiceTerm(keeps_all=True, explodes=False)
+"""The term of a pool with just as many dice as its first operand says."""
 IS_SOME = Operation("is some", bool)
 TUPLE = Operation("tuple", lambda *values: values)
 _WHOLE = ("total", "divide down", "whole mod", "size", "count in", "count of", "floor", "ceil", "round")

@@ -148,6 +148,14 @@ def make_die(
     )
 
 
+class DiceTerm(NamedTuple):
+    """What is known of a dice term before its numbers are."""
+
+    keeps_all: bool
+    """Its first operand is a number of dice, and none of them is dropped."""
+    explodes: bool
+
+
 class Throw(NamedTuple):
     """A dice term with all its numbers known."""
 
