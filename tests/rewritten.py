@@ -114,6 +114,7 @@ NUMBERS = [
     *["$x", "$x", "$x", "-$x", "$x * k", "$x // 2", "$x mod 2", "max(0, $x - 1)", "ceil($x / 2)", "floor($x / -2)"],
     *["(if $x $is k then 2 else 0)", "(if $x in 2..3 then 1 else 0)", "doubled($x)", "prize($x + k).n"],
     "{let half = k // 2; if $x $is half then half else 3}",
+    *["(if 3 * $x $is k + 4 then 2 else 0)", "(if 5 $is ($x - k) * 2 then 1 else 0)"],
     "(match $x - k { ..0 -> 1, 1, 3 -> 5, _ -> 2 })",
 ] * 4 + ["(doubled($x) with more)", "raised($x)", "6 // ($x - 1)"]
 MARGINS = [

@@ -684,6 +684,7 @@ rule volley(n: int) {
   [wounds + sixes, count((wounds)d6, ..3)]
 }
 rule rerolled(n: int) { let hits = count((n)d6, 4..); hits + count((n - hits)d6, 4..) }
+rule worst_again(p: pool) = pool(highest(p, size(p) - 1), d10)
 rule botches(n: int) {
   let thrown = (n)d10!
   count(thrown, 8..) == 0 and count(thrown, 1) > 0
@@ -800,6 +801,12 @@ rule botches(n: int) {
             0,
             Fraction(sum(rolls**2 for rolls in ROLLS_OF_EACH_HAND), 6**24),
         ),
+        (
+            "{let a = 300d6; let b = 300d6; if a > 7 * b then 2 else if 6 * b <= a then 1 else 0}",
+            1,
+            Fraction(1, 6**600),
+        ),
+        ("count(worst_again(40d10), 1)", 40, Fraction(1, 10**41)),
         ("honed(20, 2)", 20, Fraction(1, 8**22)),
         (
             "unanswered(12, 12)",

@@ -5,12 +5,13 @@ from __future__ import annotations
 from rulesc.exact.face_loops import over_faces
 from rulesc.exact.identities import folded, fused, over_each_pool
 from rulesc.exact.inlining import Inliner
+from rulesc.exact.named_pools import with_join_named, with_sizes
 from rulesc.exact.opposed import Opposed, with_opposed
 from rulesc.exact.readings import selection_of
 from rulesc.exact.records import taken_apart
 from rulesc.exact.sinking import sink, vanishes
 from rulesc.exact.stages import Bindings
-from rulesc.exact.terms import flat_let, is_collection, is_plain_list, may_skip, replaced
+from rulesc.exact.terms import flat_let, is_collection, is_plain_list, may_skip
 from rulesc.exact.together import passage
 from rulesc.exact.totals import add_up_early
 from rulesc.ir import operations
@@ -44,11 +45,8 @@ class Exposer(Inliner):
         if type(node) in (Under, Opposed) or not (is_random(node) or node.free & pools):
             return node
         if type(node) is Let:
-            if (
-                opened := taken_apart(node, self.opened)
-                or _with_join_named(node)
-                or self._with_view_opened(node, pools)
-            ):
+            opened = with_sizes(node) or taken_apart(node, self.opened) or with_join_named(node)
+            if opened := opened or self._with_view_opened(node, pools):
                 return self.expose(opened, pools)
             placed = with_opposed(
                 node, lambda part: self._let(part, pools) if type(part) is Let else self.expose(part, pools)
@@ -156,27 +154,6 @@ class Exposer(Inliner):
                 pools |= {local}
         body = substitute(node.parts[-1], aliases) if aliases else node.parts[-1]
         return let(bindings, self.expose(body, pools))
-
-
-def _with_join_named(node: Let) -> Node | None:
-    """Pools that are only ever read together, as the same `pool(a, b)`, are one."""
-    rolled = {local for local, value in node.bindings if local.type == POOL and is_random(value)}
-    if len(rolled) < 2:
-        return None
-    nodes = list(walk(node))
-    joins = [each for each in nodes if is_operation(each, "pool") and len(each.free) == len(each.parts) > 1]
-    joins = [each for each in joins if each.free <= rolled and {Var} == set(map(type, each.parts))]
-    for join in joins:
-        same = [each for each in joins if each.free == join.free]
-        if len(same) > 1 and sum([type(each) is Var and each.local in join.free for each in nodes]) == len(same) * len(
-            join.parts
-        ):
-            after, whole = 1 + max(map(node.locals.index, join.free)), Local("", POOL)
-            rest = replaced(
-                let(node.bindings[after:], node.parts[-1]), next(iter(join.free)), dict.fromkeys(same, Var(whole))
-            )
-            return flat_let([*node.bindings[:after], (whole, join)], rest)
-    return None
 
 
 def _is_worth_repeating(value: Node) -> bool:

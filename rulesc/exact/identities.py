@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
-from operator import floordiv, mul
+from operator import mul
 from typing import Any, TypeVar
 
 from rulesc.exact.terms import (
+    DIVIDE_DOWN,
     IN_RANGE,
     IS_SOME,
     NEGATE,
@@ -45,7 +46,6 @@ from rulesc.values import SKIPPED, Range
 _Variables = TypeVar("_Variables", bound=Collection[Local])
 _LONGEST_PRODUCT = 20
 _OVER_EACH = ("total", "sum", "size", "count in", "count of", "max", "min")
-_DIVIDE_DOWN = Operation("divide down", floordiv)
 
 
 def folded(node: Node) -> Node:
@@ -154,7 +154,7 @@ def _unchecked(node: Apply) -> Node:
     if operation.name in ("floor", "ceil") and is_operation(node.parts[0], "divide"):
         top, bottom = node.parts[0].parts
         if is_whole(top) and _is_short(bottom):
-            quotient = Apply(_DIVIDE_DOWN, [top if operation.name == "floor" else Apply(NEGATE, [top]), bottom])
+            quotient = Apply(DIVIDE_DOWN, [top if operation.name == "floor" else Apply(NEGATE, [top]), bottom])
             return quotient if operation.name == "floor" else Apply(NEGATE, [quotient])
     return node
 
@@ -217,7 +217,7 @@ def _without_faults(operation: Operation) -> Operation:
 
 
 def _halved(odd: Local) -> Node:
-    return Apply(_DIVIDE_DOWN, [Var(odd), Const(2)])
+    return Apply(DIVIDE_DOWN, [Var(odd), Const(2)])
 
 
 def _everywhere(node: Node, variables: _Variables, rewrite: Callable[[Node, _Variables], Node | None]) -> Node:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import islice
-from operator import itemgetter
+from operator import floordiv, itemgetter
 
 from rulesc.ir.builtins import OPERATORS
 from rulesc.ir.dice import DiceTerm
@@ -20,6 +20,7 @@ MIRRORED = {">=": "<=", "<": ">", ">": "<", "<=": ">="}
 SUBTRACT = OPERATORS["-"].signatures[0].operation
 ONE_DIE_EACH = DiceTerm(keeps_all=True, explodes=False)
 """The term of a pool with just as many dice as its first operand says."""
+DIVIDE_DOWN = Operation("divide down", floordiv)
 IS_SOME = Operation("is some", bool)
 TUPLE = Operation("tuple", lambda *values: values)
 _WHOLE = ("total", "divide down", "whole mod", "size", "count in", "count of", "floor", "ceil", "round")

@@ -10,9 +10,9 @@ from rulesc.exact import lookups
 from rulesc.exact.budget import Budget
 from rulesc.exact.laws import Dist, Law
 from rulesc.exact.sums import are_whole
-from rulesc.exact.terms import CHANGES, MIRRORED, SUBTRACT, TUPLE, adds_once, is_whole, size_up_to
+from rulesc.exact.terms import CHANGES, DIVIDE_DOWN, MIRRORED, SUBTRACT, TUPLE, adds_once, is_whole, size_up_to
 from rulesc.ir.graph import can_fail, is_random
-from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Var, apply, let, substitute
+from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Var, apply, is_operation, let, substitute
 from rulesc.ir.operations import ADD_ALL
 
 _MOST_MOVING_CUTS = 24
@@ -80,16 +80,30 @@ class _Finder:
         step = -1 if self.local in node.parts[1].free else 1
         name, (own, other) = node.operation.name, node.parts[::step]
         # Only `==` and `!=` take anything but whole numbers without a cost.
-        if not (name in MIRRORED or is_whole(other)) or not (offset := self._offset(own, [other], inner)):
+        if not (name in MIRRORED or is_whole(other)):
             return None
+        changes = CHANGES[MIRRORED.get(name, name) if step < 0 else name]
+        if not (offset := self._offset(own, [other], inner)):
+            return self._multiple(node, own, other, changes, inner)
         # A bonus of 1 against 11 is a bonus of 2 against 12.
         edge = other if type(own) is Var else apply(SUBTRACT, [other, offset])
         if type(edge) not in (Var, Const):
             self.edges.append((Local(), edge))
             edge = Var(self.edges[-1][0])
-        changes = CHANGES[MIRRORED.get(name, name) if step < 0 else name]
         self.cuts += [apply(ADD_ALL, [edge, Const(1)]) if is_past else edge for is_past in changes]
         return node.rebuilt([Var(self.local), edge][::step])
+
+    def _multiple(
+        self, node: Node, own: Node, other: Node, changes: Sequence[int], inner: frozenset[Local]
+    ) -> Node | None:
+        """`3 * roll >= edge` changes at a third of the edge, rounded up."""
+        for factor, scaled in (own.parts, own.parts[::-1]) if is_operation(own, "multiply") and is_whole(own) else ():
+            if type(factor) is Const and factor.value > 0 and (offset := self._offset(scaled, [other], inner)):
+                for is_past in changes:
+                    share = apply(DIVIDE_DOWN, [apply(ADD_ALL, [other, Const(is_past + factor.value - 1)]), factor])
+                    self.cuts.append(apply(SUBTRACT, [share, offset]))
+                return node
+        return None
 
     def _lookup(self, node: Apply, inner: frozenset[Local]) -> Node | None:
         """A range, `match` or table whose patterns are all written out."""

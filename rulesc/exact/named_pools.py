@@ -1,0 +1,55 @@
+"""What is known of named pools from the way in which they are rolled and joined."""
+
+from __future__ import annotations
+
+from rulesc.exact.terms import ONE_DIE_EACH, flat_let, replaced
+from rulesc.ir.dice import window
+from rulesc.ir.graph import is_random
+from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Operation, Roll, Var, apply, is_operation, let, walk
+from rulesc.types import POOL
+
+
+def with_sizes(node: Let) -> Node | None:
+    """The size of a pool that has just the dice that its term names is no reading."""
+    sizes: dict[Local, Node] = {}
+    for local, value in node.bindings:
+        match value:
+            case Roll(parts=[Const(value=throw)]) if not throw.die.adds_dice:
+                sizes[local] = Const(len(range(*window(throw.number, throw.selections))))
+            case Roll(parts=[Apply(operation=Operation(detail=term), parts=[Var() as number, *_])]) if (
+                term == ONE_DIE_EACH
+            ):
+                sizes[local] = number
+
+    def rewritten(part: Node) -> Node:
+        if part.free.isdisjoint(sizes):
+            return part
+        if is_operation(part, "size") and type(pool := part.parts[0]) is Var:
+            return sizes[pool.local]
+        if (parts := [rewritten(each) for each in part.parts]) == list(part.parts):
+            return part
+        return apply(part.operation, parts, part.span) if type(part) is Apply and not part.note else part.rebuilt(parts)
+
+    parts = [rewritten(part) for part in node.parts]
+    return node.rebuilt(parts) if parts != list(node.parts) else None
+
+
+def with_join_named(node: Let) -> Node | None:
+    """Pools that are only ever read together, as the same `pool(a, b)`, are one."""
+    rolled = {local for local, value in node.bindings if local.type == POOL and is_random(value)}
+    if len(rolled) < 2:
+        return None
+    nodes = list(walk(node))
+    joins = [each for each in nodes if is_operation(each, "pool") and len(each.free) == len(each.parts) > 1]
+    joins = [each for each in joins if each.free <= rolled and {Var} == set(map(type, each.parts))]
+    for join in joins:
+        same = [each for each in joins if each.free == join.free]
+        if len(same) > 1 and sum([type(each) is Var and each.local in join.free for each in nodes]) == len(same) * len(
+            join.parts
+        ):
+            after, whole = 1 + max(map(node.locals.index, join.free)), Local("", POOL)
+            rest = replaced(
+                let(node.bindings[after:], node.parts[-1]), next(iter(join.free)), dict.fromkeys(same, Var(whole))
+            )
+            return flat_let([*node.bindings[:after], (whole, join)], rest)
+    return None
