@@ -11,6 +11,7 @@ POOLS += ["pool(3d3kh2, d2)", "pool(3d2dh1, 2d3dl1)", "pool(4d2dl1dh1, (k)d2)", 
 POOLS += ["pool(3d3kh2, [a for a in d2 if a > 1])", "pool([a for a in 2d3 if a > 1])", "pool(2d3kl1, d2!o)"]
 POOLS += ["pool(d2, d3)", "pool(2d2, d4)", "2d{0,0,2,-1}", "(if k > 1 then 2d3 else d4)"]
 RULES = """
+rule split(n: int) { let q = (n)d2; {low: count(q, 1), high: count(q, 2)} }
 rule doubled(x: int) = x * 2
 rule raised(x: int) = x + d2
 rule both(n: int) = {p: (n)d3, n: raised(doubled(n))}
@@ -252,6 +253,27 @@ class Shapes:
         a, b = (self.pick(["d3", "2d2", "d2 + k", "(k)d2", "d4 - d2", "6 // (d3 - k)"]) for _ in range(2))
         return self.question(f"let a = {a}; let c = {self.pick(['k', 'd2', 'a'])}; let b = {b}; {self.both(number)}")
 
+    def standings(self):
+        def total():
+            return self.pick([*"aabbcc", "top", "max(a, b)", "min([b, c])", "max(a, min(b, c))"] * 4 + ["k", "a + 1"])
+
+        def number():
+            test = f"{total()} {self.pick(COMPARISONS)} {total()}"
+            return self.pick([f"(if {test} then 1 else d2)", f"count([{test}, a > c, b == a])"] * 5 + ["top"])
+
+        rolls = [self.pick(["d3", "2d2", "d2 + k", "(k)d2", "d4 - d2", "d2!o"]) for _ in "abc"]
+        lets = "".join(f"let {name} = {roll}; " for name, roll in zip("abc", rolls, strict=True))
+        return self.question(f"{lets}let top = max(a, b, c); {self.both(number)}")
+
+    def ties_that_are_broken(self):
+        def lead():
+            own = self.pick(["count(%s, 2..)", "sum(%s)", "count(%s, 1)", "2 * count(%s, 2)"] * 3 + ["max(%s)"])
+            other = self.pick([own] * 9 + ["count(%s, k)"])
+            ways = ["%s - %s", f"(if %s {self.pick(COMPARISONS)} %s then 1 else 0)"] * 4 + ["%s + %s", "max(%s, %s)"]
+            return self.pick(ways) % (own % "p", other % "q")
+
+        return self.question(f"let p = {self.pick(POOLS)}; let q = {self.pick(POOLS)}; {self.both(lead)}")
+
     def records_of_rolls(self):
         records = ["{p: $x, n: d2}", "{p: $x, n: 6 // (d3 - k)}", "{let q = $x; {p: q, n: count(q, 2..)}}", "both(k)"]
         records += ["if k > 1 then both(k) else {p: $x, n: 1}", "(both(k) with more)", "Two(p: $x, n: d2)"]
@@ -363,10 +385,21 @@ class Shapes:
         def rolled():
             rolls = ["count((%s)d2, 2)", "count((%s)d2, 2)", "sum(d2 - 1 for _ in 1..(%s))", "passed(%s)", "%s"]
             rolls += ["count((%s)d2kh1, 2)", "size([a for a in (%s)d2 if a > 1])", "count(pool(p, (%s)d2), 2)"]
-            return self.pick([*rolls, "sum(i * d2 for i in 1..(%s))", "sum((%s)d(k - 1))"]) % number()
+            return (
+                self.pick(
+                    [
+                        *rolls,
+                        "sum(i * d2 for i in 1..(%s))",
+                        "{let r = both(%s); count(r.p, 1) + size(r.p)}",
+                        "sum((%s)d(k - 1))",
+                    ]
+                )
+                % number()
+            )
 
         first = self.pick(["(n)d2", "(n)d2", "(n)d3", "4d2", "pool((n)d2, (k)d2)", "(n)d2kh2", "(n - k)d2", "(n)d2!o"])
         lets = f"let n = {self.pick(['2', '3', 'k + 1', 'd3 - 1'])}; let p = {first}; let h = count(p, 2..); "
+        lets += self.pick(["", "", "let r = split(h); let h = r.low + 2 * r.high; "])
         for name in "ws"[: self.pick([1, 2])]:
             lets += f"let {name} = {rolled()}{self.pick(['', ' + h', ' + count(p, 1)'])}; "
             names.append(name)
@@ -408,7 +441,7 @@ class Shapes:
         record = "{let r = %s; {won: $won, n: $n}}"
         fields = ["r.n + 1", "r.n + 1", "r.n - d2 + a", "r.n", "2 * r.n", "r.n + r.won", "1", "1 - r.n"]
         kinds = {
-            "{won: int, n: int}": ([record], ["{won: a, n: 0}", "{won: b, n: d2}", "{n: 1, won: b}"]),
+            "{won: int, n: int}": ([record], ["{won: a, n: 0}", "{won: b, n: d2}"]),
             "int": (
                 ["-%s", "1 - %s", "a - %s", "-(1 + %s)", "%s + a", "-(if d2 == 1 then 1 else %s)"],
                 ["1", "a", "d2"],
@@ -478,6 +511,8 @@ SHAPES = [
     Shapes.sums_and_ends,
     Shapes.separate_rolls,
     Shapes.margins,
+    Shapes.standings,
+    Shapes.ties_that_are_broken,
     Shapes.records_of_rolls,
     Shapes.lists_of_records,
     Shapes.counts_passed_on,

@@ -183,6 +183,17 @@ ONCE_WRONG = {
         "let k = d2; let n = d3 - 1; let p = pool((n)d2, (k)d2); let h = count(p, 2..); let w = n - h + count(p, 1);"
         "if sum(d2 - 1 for _ in 1..w) > 1 then h - w else d2",
     ),
+    "a loop over faces that are held in records": Program(
+        "", "let p = 4d2; max(count(p, r.face) for r in [{face: 1}, {face: 2}])"
+    ),
+    "an ending whose fields are in another order": Program(
+        "rule f(a: int) -> {w: bool, r: int} = if a <= 0 then {r: 0, w: false} else "
+        "{ let t = f(a - d2); {w: t.w, r: t.r + 1} }",
+        "f(2)",
+    ),
+    "an exploding roll in a branch that is not taken": Program(
+        "", "let p = 4d2; let h = count(p, 2); if h > 4 then count((h)d2!, 2) else count((h)d2, 2) + count(p, 1)"
+    ),
     "a count of one condition": Program("", "count([d2 > 1])"),
     "one modifier on like dice of two rules": Program(
         "rule f(a: dice) = use(a)\nrule g(a: dice) = use(a)\nrule use(b: dice) = b + 0\n"

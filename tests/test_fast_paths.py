@@ -685,6 +685,7 @@ rule volley(n: int) {
 }
 rule rerolled(n: int) { let hits = count((n)d6, 4..); hits + count((n - hits)d6, 4..) }
 rule worst_again(p: pool) = pool(highest(p, size(p) - 1), d10)
+rule marks(n: int) { let thrown = (n)d6; {hits: count(thrown, 3..), sixes: count(thrown, 6)} }
 rule botches(n: int) {
   let thrown = (n)d10!
   count(thrown, 8..) == 0 and count(thrown, 1) > 0
@@ -807,6 +808,20 @@ rule botches(n: int) {
             Fraction(1, 6**600),
         ),
         ("count(worst_again(40d10), 1)", 40, Fraction(1, 10**41)),
+        (
+            "{let a = 400d2; let b = 400d2; let c = 400d2; [a == b and b == c, a > b and a > c, c > b]}",
+            (True, False, False),
+            Fraction(sum(comb(400, twos) ** 3 for twos in range(401)), 8**400),
+        ),
+        (
+            "{let a = 15d10; let b = 15d10; [count(a, 7..) - count(b, 7..), sum(a) - sum(b)]}",
+            (15, 134),
+            Fraction(30, 10**30),
+        ),
+        ("{let h = marks(30); let w = marks(h.hits); [h.sixes + w.sixes, w.hits]}", (60, 30), Fraction(1, 6**60)),
+        ("let p = 6d6; count(all(count(p, f) >= count(p, g) for g in 1..6) for f in 1..6)", 6, Fraction(720, 6**6)),
+        ("let a = count(10d6, 4..); max(sum((a)d6), sum((a)d8), sum((a)d10), sum((a)d12))", 0, Fraction(1, 2**10)),
+        ("let p = 3d6!; max(count(p, 1), count(p, 2), count(p, 3), count(p, 4))", 0, Fraction(1, 5**3)),
         ("honed(20, 2)", 20, Fraction(1, 8**22)),
         (
             "unanswered(12, 12)",
@@ -875,6 +890,11 @@ def test_two_kinds_of_penetrating_dice_in_a_run():
     subsets = [faces for size in range(10) for faces in combinations(range(9), size)]
     all_nine = sum((-1) ** (9 - len(faces)) * (within(faces, 6) * within(faces, 8)) ** 20 for faces in subsets)
     assert 0 <= all_nine - odds[9] <= odds.error_bound < PROMISE
+
+
+def test_the_splits_of_very_many_dice_are_paid_for():
+    with pytest.raises(rulesc.RulesError, match="limit"):
+        rulesc.odds("let p = 15000d2; nth([count(p, f) for f in 1..2], 2)", max_work=200_000)
 
 
 def test_a_count_that_no_kept_exploding_die_adds_to():

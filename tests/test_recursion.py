@@ -559,3 +559,51 @@ def test_the_rounds_of_a_duel_of_independent_sides_need_no_chain(tmp_path):
     (tmp_path / "duel.rules").write_text(BLOW + rule)
     odds = rulesc.load(tmp_path / "duel.rules").odds("f(50, 50)", max_work=400_000)
     assert_within_bound(odds, lambda n: ends_in(abs(n), n > 0, 1), [*range(-60, 0), *range(1, 60)])
+
+
+@pytest.mark.parametrize(
+    ("rule", "question"),
+    [
+        (
+            "rule f(a: int, b: int) -> int = "
+            "if a <= 0 then 6 // b else if b <= 0 then 0 else 1 + f(a - d2 + 1, b - d2 + 1)",
+            "f(60, 3)",
+        ),
+        (
+            "rule f(a: int, n: int) -> int = "
+            "if a >= 30 then 6 // (n - n) else if d10 > 1 then n * n else f(a + d2 - 1, n + 1)",
+            "f(0, 0)",
+        ),
+        (
+            "rule f(a: int, b: int, n: int) -> int = "
+            "if a <= 0 or b <= 0 then 6 // (n - 40) else f(a - d2 + 1, b - d2 + 1, n + 1)",
+            "f(2, 2, 0)",
+        ),
+    ],
+)
+def test_a_fault_in_a_very_unlikely_ending(odds, rule, question):
+    with pytest.raises(rulesc.RulesError, match="divides by zero"):
+        odds(rule, question)
+
+
+def test_a_count_that_does_not_move_is_exact(odds):
+    rule = "rule f(a: int, b: int, n: int, k: int) -> int = if a <= 0 then n * n else if b <= 0 then 1 else "
+    # Of the rounds in which anyone is hit, the first side is in two out of three.
+    assert_exact(odds(rule + "f(a - d2 + 1, b - d2 + 1, n + k, k)", "f(1, 1, 2, 0)"), {4: F(2, 3), 1: F(1, 3)})
+
+
+@pytest.mark.parametrize(
+    ("rule", "question", "outcome", "chance"),
+    [
+        ("rule f(a: int, n: int) -> int = if a <= 0 then n * n else f(a - d6, n + 1)", "f(d120, 0)", 1, F(21, 6 * 120)),
+        (
+            "rule f(a: int, b: int) -> int = if a <= 0 or b <= 0 then 0 else 1 + f(a - d2, b - d2)",
+            "f(d40, d40)",
+            1,
+            1 - (1 - F(3, 2 * 40)) ** 2,
+        ),
+    ],
+)
+def test_many_starts_share_a_count(tmp_path, rule, question, outcome, chance):
+    (tmp_path / "game.rules").write_text(rule)
+    assert rulesc.load(tmp_path / "game.rules").odds(question, max_work=4_000_000)[outcome] == chance

@@ -138,9 +138,21 @@ class Bag(Lazy):
             return self._read_arranged(dice, readings, run)
         if found := self._read_with_blanks(readings, run):
             return found
+        if (ended := self._without_explosions(readings)) is not self:
+            return ended.read(readings, run)
         if len(self.units) > 1 and not self.selections and (found := self._read_each_unit(readings, run)):
             return found
         return self._read_varying(joined([unit.in_pool(number, run) for unit, number in self.units]), readings, run)
+
+    def _without_explosions(self, readings: Sequence[Reading]) -> Bag:
+        """Where only other faces are counted, each die is as good as the last that it leads to."""
+        if self.selections or not all(
+            [each.kind in OVER_FACES and each.faces and not each.selections for each in readings]
+        ):
+            return self
+        faces = {face for each in readings for face in each.faces}
+        units = [(unit.on_only(faces), number) for unit, number in self.units]
+        return self if units == list(self.units) else Bag(units)
 
     def _read_each_unit(self, readings: Sequence[Reading], run: Budget) -> Law:
         """Sums and the highest and lowest die can be read of each kind of exploding dice alone."""

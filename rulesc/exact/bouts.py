@@ -12,7 +12,7 @@ from rulesc.exact.laws import Dist, Law, as_dist, weight_steps
 from rulesc.exact.sides import Duel, Side
 from rulesc.exact.sums import add_all
 from rulesc.exact.tallies import Tally, settled
-from rulesc.ir.graph import components
+from rulesc.ir.graph import can_fail, components
 from rulesc.ir.nodes import Function
 from rulesc.values import Value
 
@@ -47,8 +47,18 @@ def _fought(duel: Duel, arguments: tuple[Value, ...], run: Any) -> Dist:
         going = sum(first.weights) * sum(second.weights)
         if not going or (first.goes_round and second.goes_round and going * run.precision < total):
             break
-        for clock, value in [(each, run.call(each.turn, arguments)) for each in duel.clocks]:
-            arguments = with_state(arguments, clock, value)
+        before = arguments
+        for clock in duel.clocks:
+            arguments = with_state(arguments, clock, run.call(clock.turn, before))
+        if arguments == before and not duel.each_round:
+            # Nothing is counted after all, so the odds can be exact.
+            raise NoRace
+    for n, ending in enumerate(duel.endings):
+        if going and can_fail(ending.result.body):
+            # A fault is one however unlikely it is.
+            run.spend(25 * len(first.values(n)) * len(second.values(n)))
+            for values, more in product(first.values(n), second.values(n)):
+                run.call(ending.result, (*others, *values, *more))
     return as_dist(settled(run, results, False), run)
 
 
@@ -90,6 +100,10 @@ class _Fighter:
         if numbers is None:
             return [(values, weight * scale) for values, weight in law.weights.items() if values is not None]
         return [(numbers[state], weight * scale) for state, weight in law.weights.items() if type(state) is int]
+
+    def values(self, ending: int) -> list[Value]:
+        """All that an ending can read of this side, in any round."""
+        return list({values: None for _, own in self._seen[ending] for values, _ in own})
 
     def advance(self, run: Any) -> list[list[tuple[Value, int]]]:
         """Passes a round. Gives for each ending the weights of the values that it reads of this side."""

@@ -13,7 +13,7 @@ from rulesc.exact.endings import Ending
 from rulesc.exact.flowing import flow
 from rulesc.exact.following import follow, without_misses
 from rulesc.exact.horizon import MOST_STATES, Horizon
-from rulesc.exact.laws import Dist, Law
+from rulesc.exact.laws import OUTCOME_STEPS, Dist, Law
 from rulesc.exact.linear import TooTangled, never_finishes
 from rulesc.exact.paths import Paths
 from rulesc.exact.states import Calls, NotAChain, State
@@ -50,11 +50,16 @@ def _solve(start: State, run: Any) -> Dist:
     if Move not in set(map(type, found)):
         return _exactly_if_cheap(start, start, run)
     paths = Paths(start, run)
-    if not paths.goes_round() and Ending not in set(map(type, found)):
-        # Working back from the end adds whole laws at a time.
-        raise NotAChain
+    if not paths.goes_round():
+        if Ending not in set(map(type, found)):
+            # Working back from the end adds whole laws at a time.
+            raise NotAChain
+        return _without_circles(paths, run)
     if not paths.has_endless_sums():
         return _exactly_if_cheap(start, paths.unrolled(), run)
+    if any([type(each) is State and each.is_negated for each in paths.edges]):
+        # Sums that change their sign would be followed both ways.
+        raise NotAChain
     if paths.size > _MOST_FOLLOWED:
         return flow(paths, run)
     groups = [states for group in paths.groups if (states := [each for each in group if type(each) is State])]
@@ -63,6 +68,17 @@ def _solve(start: State, run: Any) -> Dist:
     # Step by step, each sum would be passed once for every number of steps that can lead to it.
     offsets = {offset for edges in paths.edges.values() for _, offset, _ in edges}
     return flow(paths, run) if len(offsets) > _FEW_OFFSETS else follow(start, 0, run)
+
+
+def _without_circles(paths: Paths, run: Any) -> Dist:
+    """As in `absorbed`, it works back once earlier starts have cost as much as that does."""
+    calls, before = paths.start.calls, run.spent
+    if calls.passed > paths.size * calls.results * OUTCOME_STEPS:
+        return paths.worked_back(run.memo.setdefault((Paths, calls.function, run.modifiers), {}))
+    first = paths.unrolled()
+    law = forwards(first, _levels(first), run)
+    calls.passed, calls.results = calls.passed + run.spent - before, max(calls.results, len(law.weights))
+    return law
 
 
 def _exactly_if_cheap(start: State, first: Vertex, run: Any) -> Dist:

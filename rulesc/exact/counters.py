@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Set
 from typing import NamedTuple
 
 from rulesc.exact.terms import COMPARISONS, is_var
@@ -91,6 +92,17 @@ class _LastRound(NamedTuple):
                     name = node.operation.name
                     return name == "==" if name[0] in "=!" else ((name[0] == ">") == sides[0]) == self.is_rising
         return None
+
+
+def may_fail_by(ending: Node, counts: Set[Local]) -> bool:
+    """Whether an ending may be at fault for only some counts or rolls. It must then be tried in every state."""
+    if ending.free.isdisjoint(counts) and not is_random(ending):
+        return False
+    if type(ending) is not Apply:
+        return can_fail(ending)
+    # Text is at fault only if it is far too long, whatever the count.
+    is_risky = ending.operation.can_fail and ending.operation.name != "text"
+    return is_risky or any([may_fail_by(part, counts) for part in ending.parts])
 
 
 def stride_of(node: Node, local: Local) -> int:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from rulesc.exact.counters import stride_of
+from rulesc.exact.counters import may_fail_by, stride_of
 from rulesc.exact.laws import Law
 from rulesc.exact.stages import Bindings
 from rulesc.exact.terms import adds_once, is_addition
@@ -58,15 +58,17 @@ def with_endings(function: Function, bodies: Mapping[Function, Node], compiled: 
     }
     for _, name in sorted(moving):
         counts = {each: local for each in bodies for local in each.parameters if local.name == name}
-        if len(counts) == len(bodies) and all([_pulled_out(bodies[f], counts[f], counts, _as_it_is) for f in counts]):
+        if len(counts) == len(bodies) and all(
+            [_pulled_out(bodies[f], counts[f], counts, partial(_if_sound, counts[f])) for f in counts]
+        ):
             return _pulled_out(
                 bodies[function], counts[function], counts, partial(_waiting, counts[function], compiled)
             )
     return _field_pulled_out(function, bodies)
 
 
-def _as_it_is(node: Node) -> Node:
-    return node
+def _if_sound(count: Local, ending: Node) -> Node | None:
+    return None if may_fail_by(ending, {count}) else ending
 
 
 def _at_ends(node: Node, is_end: Callable[[Node], bool], change: _Change) -> Node | None:
@@ -118,37 +120,41 @@ def _ending(body: Closure, parts: list[Node]) -> Node:
 
 def _field_pulled_out(function: Function, bodies: Mapping[Function, Node]) -> Node | None:
     """`let rest = f(…); {won: rest.won, rounds: rest.rounds + 1}` adds one to a call."""
-    names: set[str] = set()
-
-    def finish(frame: list[Value]) -> Value:
-        (_, number, record), (name,) = frame, names
-        return Record({**record, name: record[name] + number})
+    nodes = [node for body in bodies.values() for node in walk(body)]
+    wrapped = {node: _added_to_fields(node, bodies) for node in nodes if type(node) is Let}
+    names = {name for added in wrapped.values() for name in added}
+    # A result keeps the order of its ending's fields, which must then be that of the record around the call.
+    orders = {tuple(node.operation.detail) for node in nodes if type(node) is Apply and node.operation.name == "record"}
+    orders |= {tuple(node.value) for node in nodes if type(node) is Const and type(node.value) is Record}
+    if len(names) != 1 or len(orders) > len(set(map(frozenset, orders))):
+        return None
+    finish = partial(_with_count, names.pop())
 
     def recurses(node: Node) -> bool:
         return not bodies.keys().isdisjoint(mentioned([node]))
 
     def change(node: Node) -> Node | None:
-        match node:
-            case Call() if node.function in bodies:
-                return node
-            case Let(locals=[rest], parts=[Call() as call, Apply() as record]) if call.function in bodies:
-                added = _added_to_fields(record, rest)
-                names.update(added)
-                return Apply(ADD_ALL, [*added.values(), call]) if added else None
+        if type(node) is Call and node.function in bodies:
+            return node
+        if type(node) is Let and (added := wrapped[node]):
+            return Apply(ADD_ALL, [*added.values(), node.parts[0]])
         return None if recurses(node) else _ending(finish, [Const(0), node])
 
     rewritten = {each: _at_ends(body, recurses, change) for each, body in bodies.items()}
-    if len(names) != 1 or not all(rewritten.values()):
-        return None
-    # A result keeps the order of its ending's fields, which must then be that of the record around the call.
-    nodes = [node for body in bodies.values() for node in walk(body)]
-    orders = {tuple(node.operation.detail) for node in nodes if type(node) is Apply and node.operation.name == "record"}
-    return rewritten[function] if len(orders) == len(set(map(frozenset, orders))) else None
+    return rewritten[function] if all(rewritten.values()) else None
 
 
-def _added_to_fields(record: Apply, rest: Local) -> dict[str, Node]:
-    """By name, what a record adds to the fields of another, if that is all that it does."""
-    if record.operation.name != "record" or record.operation.function().sheet:
+def _with_count(name: str, frame: list[Value]) -> Value:
+    _, number, record = frame
+    return Record({**record, name: record[name] + number})
+
+
+def _added_to_fields(node: Let, circle: Container[Function]) -> dict[str, Node]:
+    """By name, what is added to the fields of a call's result, if that is all that a `let` does."""
+    rest, call, record = node.locals[0], node.parts[0], node.parts[1]
+    if len(node.locals) > 1 or type(call) is not Call or call.function not in circle:
+        return {}
+    if type(record) is not Apply or record.operation.name != "record" or record.operation.function().sheet:
         return {}
     added: dict[str, Node] = {}
     for name, part in zip(record.operation.detail, record.parts, strict=True):

@@ -28,18 +28,18 @@ class _Unsolved(Exception):
 
 
 class NoEndInSight(Exception):
-    """Plain recursion met a call that it was already making, or went too deep."""
+    """Plain recursion met a call that it was already making, or went too deep or on for too long."""
 
 
 class Descent:
     """Most recursion only leads to smaller cases, and then needs no guesses."""
 
-    def __init__(self, run: Any) -> None:
-        self.run = run
+    def __init__(self, run: Any, most_steps: int = 0) -> None:
+        self.run, self.until = run, most_steps and run.spent + most_steps
         self.open: set[Key] = set()
 
     def answer(self, key: Key) -> Dist:
-        if key in self.open or len(self.open) > _DEEPEST_DESCENT:
+        if key in self.open or len(self.open) > _DEEPEST_DESCENT or (self.until and self.run.spent > self.until):
             raise NoEndInSight(self)
         self.open.add(key)
         dist = as_dist(self.run.evaluate(key[0], key[2]), self.run)

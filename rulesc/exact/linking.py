@@ -6,10 +6,13 @@ Trying each answer shows which faces an item can ask about. A fold then keeps th
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from math import comb
 from typing import NamedTuple
 
 from rulesc.exact.budget import Budget
 from rulesc.values import SKIPPED, Value
+
+_MOST_TRIES = 100_000
 
 State = tuple[int, Value, tuple[tuple[int, int], ...]]
 """How many faces are passed, what is gathered so far, and the counts that are kept, by face."""
@@ -35,6 +38,10 @@ class _Unasked(Exception):
     """An item needs the count of one more face."""
 
 
+class TooLinked(Exception):
+    """The items ask about so many faces that it is quicker to list the hands."""
+
+
 class Items:
     def __init__(
         self,
@@ -42,11 +49,14 @@ class Items:
         named: Sequence[int],
         faces: Sequence[int],
         counts: Sequence[int],
+        size: int,
         run: Budget,
     ) -> None:
         """`score` takes a named face and a function that counts dice. `faces` are the dice's, in the fold's order."""
         self.score, self.named, self.faces, self.run = score, named, faces, run
-        self._shown = set(faces)
+        self._shown, self._size = set(faces), size
+        is_vast = min(size, len(faces)) > _MOST_TRIES.bit_length()
+        self._tries_left = _MOST_TRIES if is_vast else min(_MOST_TRIES, comb(len(faces) + size, size))
         self.needs = [self._needs_of(each, counts) for each in named]
         """For each item, the faces that it may ask about."""
         self._known: dict[tuple[int, ...], Value] = {}
@@ -67,7 +77,11 @@ class Items:
                 self._tried(named, known := waiting.pop())
             except _Unasked as unasked:
                 needed.add(face := unasked.args[0])
-                waiting += [known | {face: count} for count in counts]
+                room = self._size - sum(known.values())
+                waiting += (more := [known | {face: count} for count in counts if count <= room])
+                self._tries_left -= len(more) * bool(known)
+                if self._tries_left < 0:
+                    raise TooLinked from None
         return sorted(needed)
 
     def item(self, number: int, counts: dict[int, int]) -> Value:

@@ -28,12 +28,15 @@ class Pour(NamedTuple):
     is_round: bool = False
     looped: frozenset[Local] = frozenset()
     """The variables of the loops that pour here."""
+    keeps_laws: bool = False
+    """Whether a law among its results stays whole, as a vertex of a chain."""
 
 
 class _Part(str):
     """A variable whose law goes straight on to be counted, so that its records need not be built yet."""
 
     given: set[str]
+    keeps_laws: bool
 
 
 Target = str | Pour
@@ -79,8 +82,8 @@ class Loops(Formulas):
         """A part that leaves some variables unread is met again with the same ones, so its law is kept."""
         name, key, guesses = target, self.temporary(), self.temporary()
         if isinstance(name, Pour):
-            given, name = name.given, _Part(self.temporary())
-            name.given = given
+            pour, name = name, _Part(self.temporary())
+            name.given, name.keeps_laws = pour.given, pour.keeps_laws
         values = [self.given(object()), *laws, *map(self.variable, self.in_order(read))]
         self.line(f"{name} = run.memo.get({key} := {as_tuple(values) if len(values) > 1 else values[0]})")
         with self.block(f"if {name} is None"), self.while_varying(read.union([Local() for _ in laws])):
@@ -92,10 +95,12 @@ class Loops(Formulas):
     def loop(self, local: Local, law: str, body: Node, target: Target, is_varying: bool = True) -> None:
         if isinstance(target, str):
             self.line(f"{(tally := self.temporary())} = {{}}")
-            self.loop(local, law, body, pour := Pour(tally, "", "1", "", set()), is_varying)
+            keeps_laws = isinstance(target, _Part) and target.keeps_laws
+            self.loop(local, law, body, pour := Pour(tally, "", "1", "", set(), keeps_laws=keeps_laws), is_varying)
             if isinstance(target, _Part):
                 target.given |= pour.given
-            kinds = f"{'records' in pour.given and not isinstance(target, _Part)}, {'laws' in pour.given}"
+            builds, mixes = "records" in pour.given and not isinstance(target, _Part), "laws" in pour.given
+            kinds = f"{builds}, {mixes and not keeps_laws}"
             self.line(f"{target} = {self.given(tallies.settled)}(run, {tally}, {kinds})")
             return
         outcomes, total, results, weight = (self.temporary() for _ in range(4))

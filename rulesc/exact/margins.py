@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from itertools import combinations
 
+from rulesc.exact.combining import plain_sum
+from rulesc.exact.readings import key_of
 from rulesc.exact.stages import Bindings
-from rulesc.exact.terms import COMPARISONS, SUBTRACT, is_addition, is_whole_sum
+from rulesc.exact.terms import COMPARISONS, NEGATE, SUBTRACT, TUPLE, is_addition, is_whole_sum, item_of
 from rulesc.exact.thresholds import with_edges
 from rulesc.ir.graph import is_random
-from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Switch, Var, is_operation, let, substitute
+from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Operation, Switch, Var, is_operation, let, substitute
 from rulesc.ir.operations import ADD_ALL
-from rulesc.types import INT
+from rulesc.types import INT, POOL
+from rulesc.values import Value
 
 _MOST_ROLLS = 6
 MERGES = (1, SUBTRACT), (-1, ADD_ALL)
@@ -38,6 +41,39 @@ def with_margins(bindings: Bindings, body: Node) -> tuple[Bindings, Node]:
                 after = [(local, substitute(value, renamed)) for local, value in bindings[second + 1 :]]
                 return with_margins(before + after, substitute(body, renamed))
     return bindings, body
+
+
+def with_pool_margins(bindings: Bindings, body: Node) -> tuple[Bindings, Node]:
+    """The same for two pools that are counted or added up in several like ways, as when a total breaks a tie."""
+    rolled = [n for n, (local, value) in enumerate(bindings) if local.type == POOL and is_random(value)]
+    if len(rolled) != 2 or any([bindings[rolled[0]][0] in value.free for _, value in bindings[: rolled[1] + 1]]):
+        return bindings, body
+    pools, rest, face = dict([bindings[n] for n in rolled]), let(bindings[rolled[1] + 1 :], body), Local()
+    sums: dict[Local, dict[Value, tuple[Local, Node]]] = {pool: {} for pool in pools}
+
+    known = rest.free
+
+    def named(node: Node) -> Node:
+        if node.free.isdisjoint(pools):
+            return node
+        if node.free <= known and not is_whole_sum(node) and (match := plain_sum(node, face)):
+            pool, *others = node.free.intersection(pools)
+            if not others and match.source.free == {pool}:
+                return Var(sums[pool].setdefault(key_of(match.spec), (Local("", INT), node))[0])
+        return node.rebuilt([named(part) for part in node.parts])
+
+    rest, (own, other) = named(rest), sums.values()
+    if len(own) < 2 or own.keys() != other.keys() or not rest.free.isdisjoint(pools):
+        return bindings, body
+    if any([slope_of(rest, {own[key][0]: 1, other[key][0]: 1}) != 0 for key in own]):
+        return bindings, body
+    shares: list[list[Node]] = [[own[key][1] for key in own], [Apply(NEGATE, [other[key][1]]) for key in own]]
+    both = [Let([binding], Apply(TUPLE, share)) for binding, share in zip(pools.items(), shares, strict=True)]
+    leads = Local(), Apply(Operation("add tuples", tuple, detail=[True] * len(own)), both)
+    renamed = {own[key][0]: item_of(leads[0], n) for n, key in enumerate(own)} | {
+        other[key][0]: Const(0) for key in own
+    }
+    return [*[each for each in bindings[: rolled[1]] if each[0] not in pools], leads], substitute(rest, renamed)
 
 
 def slope_of(node: Node, slopes: dict[Local, int]) -> int | None:

@@ -92,9 +92,10 @@ def _without_overkill(body: Node, function: Function, position: int) -> Node:
     def below(node: Node) -> Node:
         if node in tests:
             return folded(substitute(node, {local: floor}))
-        if type(node) is Switch and type(selector := below(node.parts[0])) is Const:
-            return below(node.parts[1 + selector.value])
-        return node.rebuilt([below(part) for part in node.parts]) if local in node.free else node
+        if local not in node.free:
+            return node
+        parts = [below(part) for part in node.parts]
+        return parts[1 + parts[0].value] if type(node) is Switch and type(parts[0]) is Const else node.rebuilt(parts)
 
     def floored(parts: list[Node]) -> dict[int, Node]:
         is_rolled = is_operation(passed := parts[position], "subtract") and is_random(passed)

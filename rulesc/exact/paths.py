@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from rulesc.exact.absorbing import VERTICES, Vertex
 from rulesc.exact.budget import Budget
-from rulesc.exact.laws import Dist, Law
+from rulesc.exact.laws import Dist, Law, as_dist, mix
 from rulesc.exact.linear import never_finishes
 from rulesc.exact.states import State
 from rulesc.exact.tails import Move
+from rulesc.exact.tallies import Weights
+from rulesc.exact.units import mapped
 from rulesc.ir.graph import components
 
 Edge = tuple[Law, int, int]
@@ -52,6 +56,17 @@ class Paths:
                         return True
         return False
 
+    def worked_back(self, laws: dict[Law, Dist]) -> Dist:
+        """The odds of a chain that never goes round. Those of each vertex are left in `laws`, for later starts."""
+        for (vertex,) in self.groups:
+            if vertex not in laws:
+                weights: Weights = {}
+                for target, offset, weight in self.edges[vertex]:
+                    law = mapped(laws[target], partial(_plus, offset), self.run) if target in laws else target + offset
+                    weights[law] = weights.get(law, 0) + weight
+                laws[vertex] = as_dist(mix(weights, vertex.total, self.run), self.run)
+        return laws[self.start]
+
     def unrolled(self) -> Dist:
         """The start of a chain with no sums, which has a copy of each vertex for each sum that can come before it."""
         first = Dist({}, self.start.total)
@@ -68,3 +83,7 @@ class Paths:
                         waiting.append((target, offset, shifted))
                 weights[shifted] = weights[shifted] + weight if shifted in weights else weight
         return first
+
+
+def _plus(offset: int, result: Law) -> Law:
+    return result + offset

@@ -8,6 +8,7 @@ from rulesc.diagnostics import RulesError
 from rulesc.exact.bags import TOTAL, Bag, Reading, read_plainly, thrown
 from rulesc.exact.budget import Budget
 from rulesc.exact.laws import Dist, Law, Lazy, Mixture, Uncertain, as_dist, bind, combine, listed
+from rulesc.exact.linking import TooLinked
 from rulesc.exact.sums import add_all, are_whole, compound
 from rulesc.exact.supply import Kept
 from rulesc.exact.units import Score, Single, Unit, mapped, unit_of
@@ -85,6 +86,8 @@ def read(law: Law, readings: Sequence[Reading], run: Budget) -> Law:
         dice, scored = suited
         try:
             return dice.total(run) if is_total else dice.read(scored, run)
+        except TooLinked:
+            pass
         except RulesError as fault:
             # A score fails for some face. Whether the rules ever meet that face is settled roll by roll.
             if fault.code == "limit":

@@ -53,6 +53,7 @@ class Spec(NamedTuple):
     score: Node | None = None
     picks_one: bool = False
     cuts: tuple[int, ...] = ()
+    """The values at which the rules' answers change: of a set, a run, one picked die or the count of a face."""
     faces: Node | None = None
     """Those that a loop over faces names, unless it runs over the pool's own dice."""
     joins: int = 0

@@ -113,6 +113,8 @@ def _shortened(rows: dict[int, int], width: int, bits: int, allowance: int) -> d
     slots = max(map(int.bit_length, rows.values()), default=0) // (8 * width) + 1
     ones = int.from_bytes((1).to_bytes(width) * slots)
     light = (allowance // (len(rows) * slots + 1)).bit_length()
-    kept, heavy = ones * ((2 << bits) - 1), ones * ((2 << bits) - (1 << light)) << bits
+    in_slot = (2 << bits) - 1
+    kept, heavy = ones * in_slot, ones * (in_slot >> light << light << bits)
     lengths = {key: (row & heavy).bit_length() for key, row in rows.items()}
-    return {key: (rows[key] & (1 << length) - 1) >> bits & kept for key, length in lengths.items() if length}
+    cut = {key: rows[key] & ((1 << length) - 1) for key, length in lengths.items() if length}
+    return {key: (row >> bits) & kept for key, row in cut.items()}

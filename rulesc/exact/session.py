@@ -17,6 +17,7 @@ from rulesc.exact.laws import Dist, Law, Uncertain, as_dist, bind, weight_steps
 from rulesc.exact.linear import never_finishes
 from rulesc.exact.plans import plan_of, step_of
 from rulesc.exact.rounds import by_rounds
+from rulesc.exact.sides import Duel
 from rulesc.exact.states import Calls, NotAChain, State
 from rulesc.ir.effects import Modifiers, variant
 from rulesc.ir.graph import facts
@@ -80,7 +81,7 @@ class Session(Budget):
     def _without_guesses(self, function: Function, arguments: tuple[Value, ...]) -> Dist | None:
         if not (step := step_of(function, self.modifiers)):
             return self._by_descent(function, arguments, may_be_chain=False)
-        if step.duel and (dist := (round_by_round if step.adds else by_race)(step.duel, arguments, self)):
+        if step.duel and (dist := self._as_duel(function, step.duel, arguments)):
             return dist
         # Going forwards is quicker for one question, but working back serves all the later ones too.
         if step.each_round and self.memo.setdefault((by_rounds, function), arguments) != arguments:
@@ -100,9 +101,22 @@ class Session(Budget):
             return solve_chain(function, arguments, self)
         return None if step.adds else self._by_descent(function, arguments, may_be_chain=False)
 
-    def _by_descent(self, function: Function, arguments: tuple[Value, ...], may_be_chain: bool) -> Dist | None:
+    def _as_duel(self, function: Function, duel: Duel, arguments: tuple[Value, ...]) -> Dist | None:
+        if duel.results:
+            return by_race(duel, arguments, self)
+        # Following the sides serves one start. Working back serves all, so it gets as much work as the last took.
+        key = Descent, function, self.modifiers
+        if (most := self.memo.get(key)) and (dist := self._by_descent(function, arguments, True, most)):
+            return dist
+        before, dist = self.spent, round_by_round(duel, arguments, self)
+        self.memo[key] = dist and self.spent - before
+        return dist
+
+    def _by_descent(
+        self, function: Function, arguments: tuple[Value, ...], may_be_chain: bool, most: int = 0
+    ) -> Dist | None:
         circle = facts(function).circle
-        descent = self.solvers[circle] = Descent(self)
+        descent = self.solvers[circle] = Descent(self, most)
         horizon = Horizon(self)
         try:
             return descent.answer((function, self.modifiers, arguments))

@@ -23,7 +23,8 @@ def by_sets(die: Dist, size: int, views: Sequence[View], run: Budget) -> Dist | 
         if view.kind not in ("set", "linked", *OVER_FACES) or view.end - view.start < size:
             return None
     faces = list(die.weights)
-    is_hard = sum([2 * (view.kind == "linked" and not view.cuts) + (view.kind != "tally") for view in views]) > 1
+    shaped = [view for view in views if view.kind != "tally"]
+    is_hard = len(shaped) > 1 or any([view.gather and not view.cuts for view in shaped])
     if not faces or not is_fair(die) or not _has_at_most(size, len(faces), _MOST_SPLITS if is_hard else _FEW_SPLITS):
         return None
     readers = [reader for view in views if (reader := _reader(view, faces, run))]
@@ -40,7 +41,7 @@ def _reader(view: View, faces: list[int], run: Budget) -> Callable[[_Sizes], Val
     """There is none unless each face is scored once, by its own count and as the others are."""
     if view.kind == "set":
         return lambda sizes: view.banded(sizes[0])
-    if sorted(view.faces) != sorted(faces):
+    if len(view.faces) != len(faces) or set(view.faces) != set(faces):
         return None
     counts = range(view.end - view.start + 1)
     run.spend(2 * len(faces) * len(counts))
@@ -69,14 +70,16 @@ def _splits(size: int, sides: int, run: Budget) -> list[tuple[_Sizes, int]]:
     """How many dice show each face, the most first, and in how many rolls."""
     found: list[tuple[_Sizes, int]] = []
     waiting: list[tuple[_Sizes, int, int, int]] = [((), size, 0, 1)]
+    ways_steps = (size * sides.bit_length() >> 7) ** 2
     while waiting:
         sizes, left, alike, ways = waiting.pop()
-        run.spend(10)
         if not left:
             found.append((sizes + (0,) * (sides - len(sizes)), ways))
             continue
         free, last = sides - len(sizes), sizes[-1] if sizes else size + 1
-        for count in range(-(-left // free), min(left, last) + 1):
+        counts = range(-(-left // free), min(left, last) + 1)
+        run.spend(len(counts) * (10 + ways_steps))
+        for count in counts:
             same = alike + 1 if count == last else 1
             waiting.append(((*sizes, count), left - count, same, ways * comb(left, count) * free // same))
     return found

@@ -13,6 +13,7 @@ from rulesc.exact.budget import guarded
 from rulesc.exact.conditioning import given
 from rulesc.exact.laws import Dist, Law, Mixture, as_dist, combine
 from rulesc.exact.readings import selection_of
+from rulesc.exact.standings import standings
 from rulesc.exact.terms import NEGATE, is_addition
 from rulesc.exact.vectors import add_tuples, merge_tuples
 from rulesc.ir.dice import checked
@@ -94,6 +95,7 @@ def shortcut(node: Apply) -> Shortcut | None:
         "list": lambda laws, run: pools.series(laws),
         "flatten": flatten,
         "is large": lambda laws, run: cases.is_large(laws[0]),
+        "standings": lambda laws, run: standings([as_dist(law, run) for law in laws], run),
         "given": lambda laws, run: given(laws, node.operation.detail, run),
         "merge tuples": lambda laws, run: merge_tuples(
             as_dist(laws[0], run), as_dist(laws[1], run), node.operation.detail, run

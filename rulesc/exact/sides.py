@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from rulesc.exact.counters import may_fail_by
 from rulesc.exact.inlining import bound_body
 from rulesc.exact.terms import NOT, TUPLE, is_addition, is_var
 from rulesc.ir.graph import facts, is_random, mentioned
@@ -49,6 +50,7 @@ class _Line(NamedTuple):
     value: Node
     ends_if: bool = False
     ending: Node = Const(None)
+    """That of a `let` only keeps the endings numbered as the lines are."""
 
 
 def duel_of(function: Function, counts: bool) -> Duel | None:
@@ -85,7 +87,9 @@ def _in_turns(function: Function, turns: int, counts: bool) -> Duel | None:
     if not counts:
         results = [line.ending.value for line in lines if type(line.ending) is Const]
         return Duel(list(map(side, sides)), results, [], [], 0) if len(results) == len(lines) and not added else None
-    owners = [tied[n] for n in sides]
+    owners, counted = [tied[n] for n in sides], set().union(*[tied[n] for n in clocks])
+    if any([may_fail_by(line.ending, counted) for line in lines if not line.ending.free.isdisjoint(counted)]):
+        return None
     endings = [_ending(function, lines[: n + 1], owners, shared) for n, line in enumerate(lines) if not line.local]
     return Duel(list(map(side, sides)), [], endings, list(map(side, clocks)), added)
 
@@ -109,7 +113,8 @@ def _way_to_call(function: Function, turns: int, lines: list[_Line]) -> tuple[No
         elif type(node) is Let and recursing[-1]:
             lines += [_Line(*binding) for binding in node.bindings]
         elif type(node) is Switch and len(node.parts) == 3 and not recursing[0]:
-            ending, ends_if = apply(NOT, others[1:]) if is_negated else others[1], recursing[1]
+            _, goes_on_if_false, _ = recursing
+            ending, ends_if = apply(NOT, others[1:]) if is_negated else others[1], goes_on_if_false
             ending = apply(ADD_ALL, [ending, Const(added)]) if added else ending
             lines += [_Line(None, test, ends_if, ending) for test in _tests(node.parts[0], ends_if)]
         else:

@@ -10,12 +10,13 @@ from rulesc.exact.conditioning import read_in_turn
 from rulesc.exact.exposing import Exposer
 from rulesc.exact.hoisting import with_rolls_first
 from rulesc.exact.inlining import Inliner
-from rulesc.exact.margins import with_margins
+from rulesc.exact.margins import with_margins, with_pool_margins
 from rulesc.exact.per_item import read_with_rolls
 from rulesc.exact.readings import READERS, Read, recognise, unordered, use
 from rulesc.exact.running import with_running_values
 from rulesc.exact.sinking import sink, vanishes
 from rulesc.exact.stages import Bindings, first_stage, with_inputs_first, with_uses_first
+from rulesc.exact.standings import with_standings
 from rulesc.exact.terms import is_collection, is_whole_sum, terms_of
 from rulesc.exact.together import read_once
 from rulesc.exact.totals import with_totals_named
@@ -57,7 +58,8 @@ def _narrow(node: Node) -> Node:
     bindings, body = node.bindings, node.parts[-1]
     while type(body) is Let:
         bindings, body = bindings + body.bindings, body.parts[-1]
-    bindings, body = with_margins(*with_totals_named(bindings, body))
+    bindings, body = with_margins(*with_standings(*with_totals_named(bindings, body)))
+    bindings, body = with_pool_margins(bindings, body)
     bindings, body = with_running_values(bindings, body) or first_stage(bindings, body) or (bindings, body)
     body, settled = _narrow(body), dict(_known_before_rolling(bindings))
     for local, value in reversed(_pools_last([binding for binding in bindings if binding[0] not in settled])):

@@ -50,7 +50,7 @@ def pouring(parameters: Sequence[Local], body: Node, needs: Needs, is_round: boo
     plan = _Statements([tally, weight, *[Local()] * is_round, *parameters], needs)
     plan.varying, plan.is_step = frozenset(parameters), True
     pour = Pour(plan.variable(tally), f"{plan.variable(tally)}[1]", "1", plan.variable(weight), set(), is_round)
-    plan.put(body, pour)
+    plan.put(body, pour._replace(keeps_laws=not is_round))
     return plan.compiled(), "stages" in pour.given
 
 

@@ -53,6 +53,10 @@ class Unit:
         """So many of each of these add up to the same sum."""
         return [(self.scored(score, number, run), number)]
 
+    def on_only(self, faces: set[int]) -> Unit:
+        """One that has as many dice on each of these faces."""
+        return self
+
     def in_pool(self, number: int, run: Budget) -> Varying:
         """The dice that `number` of these put in a pool."""
         raise NotImplementedError
@@ -109,6 +113,10 @@ class Exploding(Unit):
         if self.added is not self.first or not any(go_on.weights):
             return super().terms(score, number, run)
         return [(stop, number), (compound(self._further(number, run), go_on, run), 1)]
+
+    def on_only(self, faces: set[int]) -> Unit:
+        stop, go_on = self.first
+        return Single(_given(stop)) if self.added is self.first and faces.isdisjoint(go_on.weights) else self
 
     def _sum(self, score: Score, number: int, sharing: int, run: Budget) -> Dist:
         """Each die ends in one that stops, after any number that do not. `sharing` sums share what may be cut off."""

@@ -66,7 +66,8 @@ class View(NamedTuple):
     def items(self, faces: Sequence[int], run: Budget) -> Items:
         """Those of a linked loop, over dice with these faces."""
         assert self.score
-        return Items(self.score, self.faces, faces, self.cuts or range(self.end - self.start + 1), run)
+        size = self.end - self.start
+        return Items(self.score, self.faces, faces, self.cuts or range(size + 1), size, run)
 
     def shown(self, placed: int, most: int) -> Sequence[int]:
         """For each number of dice up to `most` that rank next after those placed, how many of them are in view."""
