@@ -47,11 +47,15 @@ def _solve(start: State, run: Any) -> Dist:
     found, situations = _explore(start, run)
     if found is None:
         return follow(start, situations if situations < MOST_STATES // _COUNTS_PER_STATE else 0, run)
-    if Move not in set(map(type, found)):
+    if Move not in (kinds := set(map(type, found))):
         return _exactly_if_cheap(start, start, run)
-    paths = Paths(start, run)
+    return _with_sums(Paths(start, run), Ending in kinds, run)
+
+
+def _with_sums(paths: Paths, has_endings: bool, run: Any) -> Dist:
+    start = paths.start
     if not paths.goes_round():
-        if Ending not in set(map(type, found)):
+        if not has_endings:
             # Working back from the end adds whole laws at a time.
             raise NotAChain
         return _without_circles(paths, run)

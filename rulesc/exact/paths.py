@@ -27,7 +27,8 @@ class Paths:
         """The vertices that lead back to each other, each group after all that it leads to."""
         self.size = sum(map(len, self.edges.values()))
         for group in self.groups:
-            if set(group).issuperset(target for each in group for target, _, _ in self.edges[each]):
+            targets = [target for each in group for target, _, _ in self.edges[each]]
+            if targets and set(group).issuperset(targets):
                 raise never_finishes(start.calls.function.name)
 
     def _successors(self, vertex: Vertex) -> list[Vertex]:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import compress, count
 from math import prod
+from operator import mul
 
 from rulesc.exact.budget import Budget
 from rulesc.exact.laws import OUTCOME_STEPS, Dist, as_dist, from_outcomes, rounded
@@ -49,16 +50,15 @@ def joint_sums(units: Sequence[tuple[Unit, int]], scores: Sequence[Score], run: 
 def _added_in_rows(dice: Sequence[tuple[Dist, int]], place: int, run: Budget) -> Dist | None:
     """The sum of so many of each die, whose outcomes have a top digit at `place` that takes most of its values."""
     tops = [{(value + place // 2) // place for value in die.weights} for die, _ in dice]
-    spans = [(max(own) - min(own)) * number for (_, number), own in zip(dice, tops, strict=True) if own]
-    if not all(tops) or sum(spans) > _SLOTS_A_VALUE * sum(
-        [len(own) * n for (_, n), own in zip(dice, tops, strict=True)]
-    ):
+    if not all(tops):
         return None
-    length, bits = (
-        sum([number * die.total.bit_length() for die, number in dice]),
-        run.precision.bit_length() + _SPARE_BITS,
-    )
-    if is_exact := length * sum(spans) < _LONGEST_UNROUNDED_BITS or all([die.is_exact for die, _ in dice]):
+    numbers = [number for _, number in dice]
+    span = sum([(max(own) - min(own)) * number for own, number in zip(tops, numbers, strict=True)])
+    if span > _SLOTS_A_VALUE * sum(map(mul, map(len, tops), numbers)):
+        return None
+    bits = run.precision.bit_length() + _SPARE_BITS
+    length = sum([number * die.total.bit_length() for die, number in dice])
+    if is_whole := length * span < _LONGEST_UNROUNDED_BITS or all([die.is_exact for die, _ in dice]):
         run.spend(length)
         total = prod([die.total**number for die, number in dice])
         width, rows = width_for(total), {0: 1}
@@ -70,8 +70,8 @@ def _added_in_rows(dice: Sequence[tuple[Dist, int]], place: int, run: Budget) ->
         moves = _moves(die, place, min(own), width)
         for _ in range(number):
             rows = _times(rows, moves, width, die.total, run)
-            if not is_exact:
-                rows = _shortened(rows, width, bits, total // (run.precision * sum([each for _, each in dice])))
+            if not is_whole:
+                rows = _shortened(rows, width, bits, total // (run.precision * sum(numbers)))
     values, weights = list[int](), list[int]()
     for key, row in rows.items():
         slots = unpacked(row, width, row.bit_length() // (8 * width) + 1)
