@@ -1,6 +1,6 @@
 """Times rulesc beside its peers, and checks that their answers agree.
 
-    python benchmarks/run.py [odds] [mechanics] [tuned] [untuned] [rolls] [startup] [validate] [--only TEXT]
+    python benchmarks/run.py [odds] [mechanics] [tuned] [untuned] [large] [rolls] [startup] [validate] [--only TEXT]
 
 rulesc and each peer are installed in an environment of their own, under `.benchmark/`. That matters for d20, which
 pins an old Lark that would overwrite the one that rulesc needs.
@@ -234,6 +234,7 @@ if __name__ == "__main__":
         "mechanics": lambda: compare_odds("Mechanics", "mechanics", 10, options.only),
         "tuned": lambda: compare_odds("Tuned mechanics", "tuned", 10, options.only),
         "untuned": lambda: compare_odds("Untuned mechanics", "untuned", 10, options.only),
+        "large": lambda: compare_odds("Large problems", "large", 10, options.only),
         "rolls": compare_rolls,
         "startup": compare_startup,
         "validate": compare_validate,

@@ -12,12 +12,13 @@ from itertools import product
 from pathlib import Path
 
 from cases import REFERENCE, ROLLS
+from large import LARGE
 from mechanics import MECHANICS
 from tuned import TUNED
 from untuned import UNTUNED
 
 HERE = Path(__file__).parent
-ODDS = {"odds": REFERENCE, "mechanics": MECHANICS, "tuned": TUNED, "untuned": UNTUNED}
+ODDS = {"odds": REFERENCE, "mechanics": MECHANICS, "tuned": TUNED, "untuned": UNTUNED, "large": LARGE}
 # Loads each tool's code on a problem that shares no dice with any case.
 WARM_UP = {
     "icepool": lambda ip: (ip.d(3).highest(3, 2) + 2 @ ip.d(5) >= 7, 2 @ ip.d(5)),
