@@ -370,7 +370,9 @@ class Shapes:
         endings = ["n", "10 * n + a", "n - b + d2", "a * b", "1", "6 // (n + a - 2)", "k * n"]
         head, body = rules.split(" -> int ")
         body = re.sub(r"(then|else) [123](?= else \{| \})", lambda at: f"{at[1]} ({self.pick(endings)})", body)
-        count, around = self.pick([("n + 1", ""), ("n + k", ""), ("n", "1 + "), ("n + 1", "-2 + "), ("n + d2", "")])
+        count, around = self.pick(
+            [("n + 1", ""), ("n + k", ""), ("n", "1 + "), ("n + 1", "-2 + "), ("n + d2", ""), *[("n", "")] * 3]
+        )
         body = re.sub(r"f\((.*), k\)", rf"{around}f(\1, k, {count})", body)
         return Program(f"{head[:-1]}, n: int) -> int {body}", f"{question[:-1]}, {self.pick('01')})")
 

@@ -607,3 +607,18 @@ def test_a_count_that_does_not_move_is_exact(odds):
 def test_many_starts_share_a_count(tmp_path, rule, question, outcome, chance):
     (tmp_path / "game.rules").write_text(rule)
     assert rulesc.load(tmp_path / "game.rules").odds(question, max_work=4_000_000)[outcome] == chance
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "{ let y = b - hit(); if y <= 0 then a else { let x = a - hit(); if x <= 0 then 0 else f(x, y) } }",
+        "= if b <= 0 then a else if a <= 0 then 0 else f(a - hit(), b - hit())",
+    ],
+)
+def test_the_health_that_is_left_after_a_long_race(tmp_path, body):
+    (tmp_path / "duel.rules").write_text(f"rule hit() = d2 - 1\nrule f(a: int, b: int) -> int {body}")
+    odds = rulesc.load(tmp_path / "duel.rules").odds("f(100, 100)", max_work=3_000_000)
+    # Each of the winner's hits comes unanswered with chance 1/3. If it strikes first, its last does with 2/3.
+    assert odds[100] == F(1 + body.startswith("{"), 3**100)
+    assert odds.exact

@@ -13,7 +13,7 @@ from rulesc.exact.hands import are_few, by_hands
 from rulesc.exact.keeping import kept_total
 from rulesc.exact.laws import Dist, as_dist
 from rulesc.exact.passage import PASSAGES, by_passage
-from rulesc.exact.sets import by_sets
+from rulesc.exact.sets import by_faces_shown, by_sets
 from rulesc.exact.sums import add_all, extreme, repeated
 from rulesc.exact.supply import Groups, Kept
 from rulesc.exact.units import mapped
@@ -45,7 +45,7 @@ def all_views(groups: Groups, views: Sequence[View], run: Budget, may_cut: bool 
         return found
     if len(groups) == 1:
         ((die, size),) = groups
-        if found := by_sets(die, size, views, run):
+        if found := by_sets(die, size, views, run) or by_faces_shown(die, size, views, run):
             return found
         if die.weights and are_few(len(die.weights), size, views):
             return by_hands(die, size, views, run)

@@ -1,109 +1,101 @@
-"""Solves a duel as a race. Each side needs some number of moves to end it, and a round that misses is no move."""
+"""Solves a duel as a race. A round in which a side misses is no move for it, and it has only so many moves to make.
+
+How often a round begins after each pair of numbers of moves depends only on the chances to miss.
+"""
 
 from __future__ import annotations
 
 from itertools import accumulate, repeat
-from math import gcd, lcm
 from operator import mul
-from typing import Any, NamedTuple
+from typing import Any
 
-from rulesc.diagnostics import RulesError
-from rulesc.exact.laws import Dist, as_dist, from_outcomes, reduced, weight_steps
+from rulesc.exact.fighters import Fighter, NoRace, Seen, passed_on, seen_in
+from rulesc.exact.laws import Dist, as_dist, mix, reduced, weight_steps
 from rulesc.exact.polynomials import product_steps
-from rulesc.exact.sides import Duel, Side
+from rulesc.exact.sides import Duel
+from rulesc.exact.tallies import Weights
 from rulesc.values import Value
 
-MOST_STATES = 2_000
+_Table = dict[tuple[Value, ...], list[int]]
+"""By the values that an ending reads, their weight after each number of moves."""
 
 
-class NoRace(Exception):
-    """A side can come back to a state or go on for ever, or its chance to miss changes."""
-
-
-class _Course(NamedTuple):
-    """Each list has a weight for the first move, the second and so on."""
-
-    hit: int
-    miss: int
-    endings: dict[int, list[int]]
-    """By ending, that the move reaches it. One that is only found in the next round counts on from the last."""
-    going: list[int]
-    """That the move is made at all. There is one more, which is zero."""
-
-
-def by_race(duel: Duel, arguments: tuple[Value, ...], run: Any) -> Dist | None:
-    try:
-        first, second = (_course(side, len(duel.results), arguments, run) for side in duel.sides)
-    except (NoRace, RulesError) as reason:
-        # The other side may always end the duel before a fault is met.
-        if isinstance(reason, RulesError) and reason.code == "limit":
-            raise
-        return None
-    count, found = len(duel.results), [*first.endings, *second.endings]
-    if max([each - count for each in found]) >= min([each for each in found if each < count], default=count):
-        # An ending of the next round might come before one that is put off until then.
-        return None
-    weights: dict[Value, int] = {}
-    for ending, weight in _raced(first, second, run).items():
-        weights[duel.results[ending % count]] = weights.get(duel.results[ending % count], 0) + weight
-    return reduced(Dist({each: weight for each, weight in weights.items() if weight}, sum(weights.values())))
-
-
-def with_state(arguments: tuple[Value, ...], side: Side, state: Value) -> tuple[Value, ...]:
-    return (*arguments[: side.position], state, *arguments[side.position + 1 :])
-
-
-def _moves(side: Side, count: int, arguments: tuple[Value, ...], run: Any) -> dict[int, Dist]:
-    """Where each state leads, from the first on. One that is sure to end stands as that ending, a round later."""
-    laws, waiting = dict[int, Dist](), [arguments[side.position]]
-    for state in waiting:
-        if state not in laws:
-            law = laws[state] = as_dist(run.call(side.turn, with_state(arguments, side, state)), run)
-            run.spend(20 + 4 * len(law.weights))
-            if len(laws) > MOST_STATES or not law.is_exact:
-                raise NoRace
-            waiting += [each for each in law.weights if type(each) is int and each not in laws]
-    ended = {
-        state: (count + only[0],)
-        for state, law in laws.items()
-        if len(law.weights) == 1 and type(only := next(iter(law.weights))) is tuple
-    }
-    if waiting[0] in ended:
+def by_race(duel: Duel, arguments: tuple[Value, ...], run: Any) -> Dist:
+    first, second = (_Course(Fighter(duel, which, arguments, run)) for which in (0, 1))
+    both = first.total * second.total
+    if not (moving := both - first.miss * second.miss):
         raise NoRace
-    return {
-        state: from_outcomes(map(ended.get, law.weights, law.weights), law.weights.values(), law.total)
-        for state, law in laws.items()
-        if state not in ended
-    }
+    if not all(first.fighter.moves + second.fighter.moves):
+        first.look_ahead()
+        second.look_ahead()
+    visits = _visits(first, second, moving, run)
+    steps = len(visits[0]) * (1 + product_steps(visits[-1][-1].bit_length(), visits[0][0].bit_length()))
+    others = [each for n, each in enumerate(arguments) if n not in [side.position for side in duel.sides]]
+    results: Weights = {}
+    for n, ending in enumerate(duel.endings):
+        (own, own_spent, own_going), (other, other_spent, other_going) = (
+            first.tables(n, moving),
+            second.tables(n, moving),
+        )
+        terms = (
+            (own, other, both),
+            (own_spent, other_spent, 1),
+            (own_spent, other_going, 1),
+            (own_going, other_spent, 1),
+        )
+        for left, right, scale in [term for term in terms if term[0] and term[1]]:
+            run.spend(len(right) * (steps * len(visits) + len(left) * (30 + steps)))
+            for more, column in right.items():
+                sums = [sum(map(mul, row, column)) for row in visits]
+                for values, weights in left.items():
+                    if weight := sum(map(mul, weights, sums)):
+                        law = run.call(ending.result, (*others, *values, *more))
+                        results[law] = results.get(law, 0) + weight * scale
+    return reduced(as_dist(mix(results, both * moving ** (len(visits) + len(visits[0]) - 1), run), run))
 
 
-def _course(side: Side, count: int, arguments: tuple[Value, ...], run: Any) -> _Course:
-    laws = _moves(side, count, arguments, run)
-    start = next(iter(laws))
-    miss, whole = laws[start].weights.get(start, 0), laws[start].total
-    if miss == whole or any([law.weights.get(state, 0) * whole != miss * law.total for state, law in laws.items()]):
-        raise NoRace
-    steps = {state: reduced(Dist(law.weights, law.total - law.weights.pop(state, 0))) for state, law in laws.items()}
-    total = lcm(*[law.total for law in steps.values()])
-    reached, going, endings = {start: 1}, [1], list[dict[Value, int]]()
-    while reached:
-        if len(going) > len(laws):
+class _Course:
+    """A state from which there is no going on, such as having no health left, is spent. It is met only once."""
+
+    def __init__(self, fighter: Fighter) -> None:
+        self.fighter, self.total, moves = fighter, fighter.total, fighter.moves
+        misses = {dict(own).get(state, 0) for state, own in enumerate(moves) if own}
+        if len(misses) != 1 or not moves[0]:
             raise NoRace
-        following: dict[Value, int] = {}
-        for state, share in reached.items():
-            share *= total // steps[state].total
-            run.spend(len(steps[state].weights) * (2 + weight_steps(share)))
-            for target, weight in steps[state].weights.items():
-                following[target] = following[target] + share * weight if target in following else share * weight
-        reached = {state: weight for state, weight in following.items() if type(state) is int}
-        endings.append({each[0]: weight for each, weight in following.items() if type(each) is tuple})
-        going.append(sum(reached.values()))
-    scales, common = _powers(total, len(going)), gcd(miss, whole)
-    by_ending = {
-        ending: [each.get(ending, 0) * scale for each, scale in zip(endings, scales[1:], strict=True)]
-        for ending in set().union(*endings)
-    }
-    return _Course((whole - miss) // common, miss // common, by_ending, list(map(mul, going, scales)))
+        self.miss = misses.pop()
+        onwards = [[move for move in own if move[0] != state and moves[move[0]]] for state, own in enumerate(moves)]
+        self.reached = [fighter.start()]
+        """After each number of moves, the weights of the states that are not spent."""
+        self._steps = len(moves) + sum(map(len, onwards)) // 2
+        while any(weights := passed_on(self.reached[-1], onwards)):
+            fighter.run.spend(self._steps * (1 + weight_steps(max(weights))))
+            self.reached.append(weights)
+            if len(self.reached) > len(moves):
+                raise NoRace
+        self.after: list[list[int]] = []
+
+    def look_ahead(self) -> None:
+        """Finds the weights of all states a round after each number of moves."""
+        self.fighter.run.spend(len(self.reached) * self._steps * (1 + weight_steps(max(self.reached[-1]))))
+        self.after = [passed_on(weights, self.fighter.moves) for weights in self.reached]
+
+    def tables(self, ending: int, moving: int) -> tuple[_Table, _Table, _Table]:
+        """What an ending reads in a round, and in the next of states that are spent and that are not."""
+        seen, moves = self.fighter.seen[ending], self.fighter.moves
+        now = self._table(self.reached, seen, moving)
+        if not self.after:
+            return now, {}, {}
+        spent = [{} if own else each for each, own in zip(seen, moves, strict=True)]
+        going = [each if own else {} for each, own in zip(seen, moves, strict=True)]
+        return now, self._table(self.after, spent, moving), self._table(self.after, going, moving)
+
+    def _table(self, reached: list[list[int]], seen: list[Seen], moving: int) -> _Table:
+        table: _Table = {}
+        for moves, (weights, scale) in enumerate(zip(reached, _powers(moving, len(reached)), strict=True)):
+            self.fighter.run.spend((len(seen) + sum(map(len, seen))) * (1 + weight_steps(max(weights))) // 2)
+            for values, weight in seen_in(weights, seen).items():
+                table.setdefault(values, [0] * len(reached))[moves] = weight * scale
+        return table
 
 
 def _powers(base: int, count: int) -> list[int]:
@@ -111,29 +103,15 @@ def _powers(base: int, count: int) -> list[int]:
     return list(accumulate(repeat(base, count - 1), mul, initial=1))[::-1]
 
 
-def _raced(first: _Course, second: _Course, run: Any) -> dict[int, int]:
-    """Passes through each pair of numbers of moves made. Rounds in which both sides miss are left out."""
-    only_first, only_second, both = first.hit * second.miss, first.miss * second.hit, first.hit * second.hit
-    total, rows, columns = only_first + only_second + both, len(first.going) - 1, len(second.going) - 1
-    bits = (rows + columns) * total.bit_length()
-    products = product_steps(bits // 2, bits // 2 + second.going[0].bit_length())
-    run.spend(rows * columns * (4 + products * (2 + len(second.endings))))
-    scales = _powers(total, columns)
-    before, after = list(map(mul, second.going, scales)), list(map(mul, second.going[1:], scales))
-    others = {ending: list(map(mul, weights, scales)) for ending, weights in second.endings.items()}
-    found = dict.fromkeys([*first.endings, *others], 0)
-    visits = _powers(only_second, columns)[::-1]
-    for row, scale in enumerate(_powers(total, rows)):
-        unmoved, unended = (sum(map(mul, visits, each)) * scale for each in (before, after))
-        for ending, weights in first.endings.items():
-            found[ending] += weights[row] * (only_first * unmoved + both * unended)
-        for other, other_weights in others.items():
-            ends = sum(map(mul, visits, other_weights)) * scale
-            found[other] += ends * (only_second * first.going[row] + both * first.going[row + 1])
-            for ending, weights in first.endings.items():
-                found[min(ending, other)] += ends * both * weights[row]
-        left = diagonal = 0
-        for column, above in enumerate(visits):
-            left = visits[column] = above * only_first + left * only_second + diagonal * (both * total)
+def _visits(first: _Course, second: _Course, moving: int, run: Any) -> list[list[int]]:
+    """The coefficients of 1 / (1 − (p + x)(q + y)) for chances p and q to miss, each over a power of `moving`."""
+    rows, columns = len(first.reached), len(second.reached)
+    run.spend(rows * columns * (4 + ((rows + columns) * moving.bit_length() >> 9)))
+    visits = [_powers(first.miss, columns)[::-1]]
+    for _ in range(rows - 1):
+        left, diagonal, row = 0, 0, []
+        for above in visits[-1]:
+            row.append(left := above * second.miss + left * first.miss + diagonal * moving)
             diagonal = above
-    return found
+        visits.append(row)
+    return visits

@@ -41,7 +41,7 @@ def largest_set(sides: int, number: int, run: Budget) -> Dist:
     return _from_cumulative(at_most + tail[::-1], total)
 
 
-def _showing_exactly(widest: int, number: int, run: Budget) -> list[int]:
+def showing_exactly(widest: int, number: int, run: Budget) -> list[int]:
     """From one face up to so many, the rolls that show all of those faces and no other."""
     run.spend((widest * widest + number) * (1 + weight_steps(widest**number)))
     differences, onto = [k**number for k in range(widest + 1)], []
@@ -53,7 +53,7 @@ def _showing_exactly(widest: int, number: int, run: Budget) -> list[int]:
 
 def faces_shown(sides: int, number: int, run: Budget) -> Dist:
     """How many different faces come up."""
-    onto = _showing_exactly(min(sides, number), number, run)
+    onto = showing_exactly(min(sides, number), number, run)
     return Dist({k: comb(sides, k) * rolls for k, rolls in enumerate(onto, 1)}, sides**number, True)
 
 
@@ -61,7 +61,7 @@ def longest_run(sides: int, number: int, run: Budget) -> Dist:
     """Counts the sets of k faces with no run over m, times the rolls that show exactly those faces."""
     total, widest = sides**number, min(sides, number)
     run.spend(widest * widest * 20 * (1 + weight_steps(total) + widest // 16))
-    onto = _showing_exactly(widest, number, run)
+    onto = showing_exactly(widest, number, run)
     at_most = []
     for most in range(1, widest + 1):
         ways = 0

@@ -11,13 +11,13 @@ from rulesc.exact.bouts import round_by_round
 from rulesc.exact.budget import Budget
 from rulesc.exact.chains import solve_chain
 from rulesc.exact.duels import by_race
+from rulesc.exact.fighters import NoRace
 from rulesc.exact.fixpoint import Descent, NoEndInSight, Solver
 from rulesc.exact.horizon import Horizon
 from rulesc.exact.laws import Dist, Law, Uncertain, as_dist, bind, weight_steps
 from rulesc.exact.linear import never_finishes
-from rulesc.exact.plans import plan_of, step_of
+from rulesc.exact.plans import Step, plan_of, step_of
 from rulesc.exact.rounds import by_rounds
-from rulesc.exact.sides import Duel
 from rulesc.exact.states import Calls, NotAChain, State
 from rulesc.ir.effects import Modifiers, variant
 from rulesc.ir.graph import facts
@@ -81,7 +81,7 @@ class Session(Budget):
     def _without_guesses(self, function: Function, arguments: tuple[Value, ...]) -> Dist | None:
         if not (step := step_of(function, self.modifiers)):
             return self._by_descent(function, arguments, may_be_chain=False)
-        if step.duel and (dist := self._as_duel(function, step.duel, arguments)):
+        if step.duel and (dist := self._as_duel(function, step, arguments)):
             return dist
         # Going forwards is quicker for one question, but working back serves all the later ones too.
         if step.each_round and self.memo.setdefault((by_rounds, function), arguments) != arguments:
@@ -101,15 +101,21 @@ class Session(Budget):
             return solve_chain(function, arguments, self)
         return None if step.adds else self._by_descent(function, arguments, may_be_chain=False)
 
-    def _as_duel(self, function: Function, duel: Duel, arguments: tuple[Value, ...]) -> Dist | None:
-        if duel.results:
-            return by_race(duel, arguments, self)
+    def _as_duel(self, function: Function, step: Step, arguments: tuple[Value, ...]) -> Dist | None:
+        assert step.duel
         # Following the sides serves one start. Working back serves all, so it gets as much work as the last took.
         key = Descent, function, self.modifiers
-        if (most := self.memo.get(key)) and (dist := self._by_descent(function, arguments, True, most)):
+        if step.adds and (most := self.memo.get(key)) and (dist := self._by_descent(function, arguments, True, most)):
             return dist
-        before, dist = self.spent, round_by_round(duel, arguments, self)
-        self.memo[key] = dist and self.spent - before
+        before = self.spent
+        try:
+            dist = (round_by_round if step.adds else by_race)(step.duel, arguments, self)
+        except (NoRace, RulesError) as reason:
+            # The other side may always end the duel before a fault is met.
+            if isinstance(reason, RulesError) and reason.code == "limit":
+                raise
+            return None
+        self.memo[key] = self.spent - before
         return dist
 
     def _by_descent(

@@ -10,7 +10,6 @@ from rulesc.exact.terms import NOT, TUPLE, is_addition, is_var
 from rulesc.ir.graph import facts, is_random, mentioned
 from rulesc.ir.nodes import Call, Const, Function, Let, Local, Node, Switch, Var, apply, is_operation, let, lift
 from rulesc.ir.operations import ADD_ALL
-from rulesc.values import Value
 
 
 class Side(NamedTuple):
@@ -20,18 +19,18 @@ class Side(NamedTuple):
 
 
 class Finish(NamedTuple):
-    parts: list[Function]
-    """For each side, from all the arguments, the values that the ending reads of it, or `None` if it rules that out."""
+    number: int
+    owner: int
+    """The side whose test leads to it."""
+    parts: list[Function | None]
+    """For each side that it reads, from all the arguments, those values, or `None` if that side rules it out."""
     result: Function
     """From the arguments that are not the sides', and then those values."""
 
 
 class Duel(NamedTuple):
     sides: list[Side]
-    results: list[Value]
-    """If each ending is a written value and nothing is counted, those, in the order in which a round tests for them."""
     endings: list[Finish]
-    """Otherwise."""
     clocks: list[Side]
     """The parameters that move with no dice, and that only the endings read."""
     each_round: int
@@ -40,7 +39,7 @@ class Duel(NamedTuple):
     @property
     def functions(self) -> list[Function]:
         turns = [each.turn for each in (*self.sides, *self.clocks)]
-        return turns + [function for each in self.endings for function in (*each.parts, each.result)]
+        return turns + [function for each in self.endings for function in (*each.parts, each.result) if function]
 
 
 class _Line(NamedTuple):
@@ -50,7 +49,6 @@ class _Line(NamedTuple):
     value: Node
     ends_if: bool = False
     ending: Node = Const(None)
-    """That of a `let` only keeps the endings numbered as the lines are."""
 
 
 def duel_of(function: Function, counts: bool) -> Duel | None:
@@ -84,14 +82,13 @@ def _in_turns(function: Function, turns: int, counts: bool) -> Duel | None:
     def side(n: int) -> Side:
         return Side(n, Function("", function.parameters, _turn(lines, tied[n], shared, passed[n][1])))
 
-    if not counts:
-        results = [line.ending.value for line in lines if type(line.ending) is Const]
-        return Duel(list(map(side, sides)), results, [], [], 0) if len(results) == len(lines) and not added else None
+    if added and not counts:
+        return None
     owners, counted = [tied[n] for n in sides], set().union(*[tied[n] for n in clocks])
     if any([may_fail_by(line.ending, counted) for line in lines if not line.ending.free.isdisjoint(counted)]):
         return None
     endings = [_ending(function, lines[: n + 1], owners, shared) for n, line in enumerate(lines) if not line.local]
-    return Duel(list(map(side, sides)), [], endings, list(map(side, clocks)), added)
+    return Duel(list(map(side, sides)), endings, list(map(side, clocks)), added)
 
 
 def _way_to_call(function: Function, turns: int, lines: list[_Line]) -> tuple[Node, int] | None:
@@ -164,12 +161,14 @@ def _ending(function: Function, lines: list[_Line], owners: list[set[Local]], sh
     """That of the last line."""
     *before, last = lines
     read = [[local for local in lift(last.ending)[0].parameters if local in own] for own in owners]
-    parts, ruled_out = [], Const(None)
+    parts, ruled_out = list[Function | None](), Const(None)
     for own, variables in zip(owners, read, strict=True):
         values = apply(TUPLE, list(map(Var, variables)))
         reached = _unless(last, ruled_out, values) if _reads(last) & own else values
-        parts.append(Function("", function.parameters, _turn(before, own, shared, reached, ruled_out)))
+        turn = _turn(before, own, shared, reached, ruled_out)
+        parts.append(Function("", function.parameters, turn) if variables else None)
     sides = set().union(*owners)
     others = [local for local in function.parameters if local not in sides]
     known = [(line.local, line.value) for line in before if line.local and line.local not in sides]
-    return Finish(parts, Function("", [*others, *read[0], *read[1]], let(known, last.ending)))
+    result = Function("", [*others, *read[0], *read[1]], let(known, last.ending))
+    return Finish(len(before), int(bool(_reads(last) & owners[1])), parts, result)
