@@ -951,3 +951,9 @@ def test_the_sum_of_many_penetrating_dice():
 )
 def test_many_rolls_that_read_a_small_pool_stay_apart(question, outcome, chance):
     assert rulesc.odds(question, max_work=2_000_000)[outcome] == chance
+
+
+def test_totals_that_are_each_read_once_need_no_orders():
+    rolls = "".join(f"let {name} = d3000 + 0; " for name in "abcef")
+    odds = rulesc.odds(f"{rolls}a > max(b, c, e, f)", max_work=1_000_000)
+    assert odds[True] == Fraction(sum(below**4 for below in range(3000)), 3000**5)

@@ -13,7 +13,7 @@ from rulesc.exact.endings import Ending
 from rulesc.exact.flowing import flow
 from rulesc.exact.following import follow, without_misses
 from rulesc.exact.horizon import MOST_STATES, Horizon
-from rulesc.exact.laws import OUTCOME_STEPS, Dist, Law
+from rulesc.exact.laws import Dist, Law
 from rulesc.exact.linear import TooTangled, never_finishes
 from rulesc.exact.paths import Paths
 from rulesc.exact.states import Calls, NotAChain, State
@@ -61,10 +61,7 @@ def _with_sums(paths: Paths, has_endings: bool, run: Any) -> Dist:
         return _without_circles(paths, run)
     if not paths.has_endless_sums():
         return _exactly_if_cheap(start, paths.unrolled(), run)
-    if any([type(each) is State and each.is_negated for each in paths.edges]):
-        # Sums that change their sign would be followed both ways.
-        raise NotAChain
-    if paths.size > _MOST_FOLLOWED:
+    if paths.size > _MOST_FOLLOWED or any([type(each) is State and each.is_negated for each in paths.edges]):
         return flow(paths, run)
     groups = [states for group in paths.groups if (states := [each for each in group if type(each) is State])]
     if dist := without_misses(start, groups, run):
@@ -77,7 +74,7 @@ def _with_sums(paths: Paths, has_endings: bool, run: Any) -> Dist:
 def _without_circles(paths: Paths, run: Any) -> Dist:
     """As in `absorbed`, it works back once earlier starts have cost as much as that does."""
     calls, before = paths.start.calls, run.spent
-    if calls.passed > paths.size * calls.results * OUTCOME_STEPS:
+    if calls.passed > paths.size * calls.results:
         return paths.worked_back(run.memo.setdefault((Paths, calls.function, run.modifiers), {}))
     first = paths.unrolled()
     law = forwards(first, _levels(first), run)

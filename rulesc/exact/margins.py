@@ -16,6 +16,7 @@ from rulesc.types import INT, POOL
 from rulesc.values import Value
 
 _MOST_ROLLS = 6
+_MOST_SUMS = 3
 MERGES = (1, SUBTRACT), (-1, ADD_ALL)
 """How far the second number moves with the first, and what then stays the same."""
 
@@ -63,7 +64,7 @@ def with_pool_margins(bindings: Bindings, body: Node) -> tuple[Bindings, Node]:
         return node.rebuilt([named(part) for part in node.parts])
 
     rest, (own, other) = named(rest), sums.values()
-    if len(own) < 2 or own.keys() != other.keys() or not rest.free.isdisjoint(pools):
+    if not 1 < len(own) <= _MOST_SUMS or own.keys() != other.keys() or not rest.free.isdisjoint(pools):
         return bindings, body
     if any([slope_of(rest, {own[key][0]: 1, other[key][0]: 1}) != 0 for key in own]):
         return bindings, body

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from functools import partial
 
 from rulesc.exact.absorbing import VERTICES, Vertex
@@ -59,13 +60,19 @@ class Paths:
 
     def worked_back(self, laws: dict[Law, Dist]) -> Dist:
         """The odds of a chain that never goes round. Those of each vertex are left in `laws`, for later starts."""
+        run = self.run
         for (vertex,) in self.groups:
             if vertex not in laws:
-                weights: Weights = {}
+                by_offset = defaultdict[int, Weights](lambda: defaultdict(int))
                 for target, offset, weight in self.edges[vertex]:
-                    law = mapped(laws[target], partial(_plus, offset), self.run) if target in laws else target + offset
-                    weights[law] = weights.get(law, 0) + weight
-                laws[vertex] = as_dist(mix(weights, vertex.total, self.run), self.run)
+                    by_offset[offset][laws.get(target, target)] += weight
+                parts = [
+                    mapped(
+                        as_dist(mix(dict(own), vertex.total, run), run), partial(_plus, offset) if offset else None, run
+                    )
+                    for offset, own in by_offset.items()
+                ]
+                laws[vertex] = as_dist(mix(dict.fromkeys(parts, 1), 1, run), run)
         return laws[self.start]
 
     def unrolled(self) -> Dist:

@@ -13,7 +13,7 @@ from rulesc.exact.polynomials import product_steps
 from rulesc.exact.stages import Bindings
 from rulesc.exact.terms import COMPARISONS, is_plain_list, item_of
 from rulesc.ir.graph import is_random
-from rulesc.ir.nodes import Apply, Let, Local, Node, Operation, Var, is_operation, let
+from rulesc.ir.nodes import Apply, Let, Local, Node, Operation, Var, is_operation, let, walk
 
 _FEWEST_ROLLS, _MOST_ROLLS = 3, 5
 _STANDINGS = Operation("standings", lambda *totals: totals)
@@ -29,6 +29,10 @@ def with_standings(bindings: Bindings, body: Node) -> tuple[Bindings, Node]:
         return bindings, body
     rest = let(bindings[end:], body)
     if not rest.free >= rolls.keys() or not _only_compares(rest, frozenset(rolls)):
+        return bindings, body
+    reads = [node.local for node in walk(rest) if type(node) is Var]
+    if sum([reads.count(local) > 1 for local in rolls]) < 2:
+        # The others are then merged where they are read, with less work than all the orders take.
         return bindings, body
     places, before = Local(), [binding for binding in bindings[:end] if binding[0] not in rolls]
     picks = [(local, item_of(places, n)) for n, local in enumerate(rolls)]

@@ -12,7 +12,7 @@ from rulesc.exact.laws import Dist, Law
 from rulesc.exact.sums import are_whole
 from rulesc.exact.terms import CHANGES, DIVIDE_DOWN, MIRRORED, SUBTRACT, TUPLE, adds_once, is_whole, size_up_to
 from rulesc.ir.graph import can_fail, is_random
-from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Var, apply, is_operation, let, substitute
+from rulesc.ir.nodes import SHORT, Apply, Const, Let, Local, Node, Var, apply, is_operation, let, substitute
 from rulesc.ir.operations import ADD_ALL
 
 _MOST_MOVING_CUTS = 24
@@ -98,7 +98,7 @@ class _Finder:
     ) -> Node | None:
         """`3 * roll >= edge` changes at a third of the edge, rounded up."""
         for factor, scaled in (own.parts, own.parts[::-1]) if is_operation(own, "multiply") and is_whole(own) else ():
-            if type(factor) is Const and factor.value > 0 and (offset := self._offset(scaled, [other], inner)):
+            if type(factor) is Const and 0 < factor.value < SHORT and (offset := self._offset(scaled, [other], inner)):
                 for is_past in changes:
                     share = apply(DIVIDE_DOWN, [apply(ADD_ALL, [other, Const(is_past + factor.value - 1)]), factor])
                     self.cuts.append(apply(SUBTRACT, [share, offset]))
