@@ -44,7 +44,8 @@ _FEW_DICE = 3
 def with_cascades(node: Node, opened: Opener) -> Node:
     if not is_random(node) or type(node) is Under:
         return node
-    if type(node) is Let and size_up_to(node, _LONGEST_RULE) <= _LONGEST_RULE and _first_dice(node):
+    is_rolled_on = type(node) is Let and sum(map(is_random, node.parts)) > 1
+    if type(node) is Let and is_rolled_on and size_up_to(node, _LONGEST_RULE) <= _LONGEST_RULE and _first_dice(node):
         root = node
         while type(apart := taken_apart(root, opened)) is Let:
             root = apart

@@ -27,6 +27,7 @@ from rulesc.ir.graph import can_fail, is_random
 from rulesc.ir.nodes import (
     Apply,
     Const,
+    Each,
     Let,
     Local,
     Node,
@@ -35,6 +36,7 @@ from rulesc.ir.nodes import (
     Var,
     is_operation,
     let,
+    walk,
 )
 
 _FEW_HANDS = 300
@@ -44,7 +46,11 @@ def simplify(body: Node, modifiers: Modifiers) -> Node:
     if type(body) is Under:
         return body
     exposer = Exposer(modifiers)
-    body = with_cascades(exposer.with_small_calls_opened(body), Inliner(modifiers).opened)
+    body = exposer.with_small_calls_opened(body)
+    if type(body) is Let and Each not in map(type, walk(body)):
+        # Most named rolls are only added up, and the rewrites of pools then have nothing to look at.
+        body = let(*with_totals_named(body.bindings, body.parts[-1]))
+    body = with_cascades(body, Inliner(modifiers).opened)
     return _read_directly(_narrow(exposer.expose(body, frozenset())))
 
 

@@ -19,6 +19,7 @@ _DECLARING = frozenset([*DEFINING, "override", "expect", "extends"])
 _INFIX = frozenset(["mod", "when", "group", "from", "rolling"])
 _CARRY_ON = frozenset(["then", "else", "and", "or", "with"])
 _OPERAND_ENDS = frozenset("NAME NUMBER TEXT DICE MORE_DICE LABEL ROWS ) ] } ? true false none".split())  # noqa: SIM905
+_NUMERIC = frozenset(["NUMBER", "DICE", "MORE_DICE"])
 _LINE_ENDS = _OPERAND_ENDS | {".."}
 _SPELLINGS = {
     "−": "-",
@@ -103,9 +104,8 @@ class _Scan:
         text, part, next_token = self.text, self.origin.part, self.lexer.next_token
         line_break = -1
         while (match := next_token(text, self.end)) and (kind := match.lastgroup):
-            last_end = self.end
+            last_end, word = self.end, match[kind]
             start, self.end = match.span(kind)
-            word = match[kind]
             if word == "\n" or word == ";":
                 if self.previous in _LINE_ENDS and line_break < 0 and (word == ";" or self.role in ("", "body")):
                     line_break = start
@@ -115,23 +115,27 @@ class _Scan:
                     self.previous = "BREAK"
                     yield Token("BREAK", "\n", part(line_break, line_break + 1))
                 line_break = -1
+            if word in _PLAIN_SYMBOLS:
+                self.previous = word
+                yield Token(word, word, part(start, self.end), start == self.dice_end)
+                continue
             if kind == "symbol":
-                kind = word if word in _PLAIN_SYMBOLS else self._symbol(_SPELLINGS.get(word, word), start)
+                kind = self._symbol(_SPELLINGS.get(word, word), start)
             elif kind == "NUMBER":
                 if len(word) > 4:
                     self._check_number(word, start)
             else:
                 kind = self._word(kind, word, start, start == last_end)
-            word = text[start : self.end]
-            if text.startswith(",", self.end) and kind in ("NUMBER", "DICE", "MORE_DICE") and word[-1].isdigit():
+            word = text[start : (end := self.end)]
+            if kind == "NAME":
+                word = word if word.isascii() else normalize("NFC", word)
+            elif kind in _NUMERIC and text.startswith(",", end) and word[-1].isdigit():
                 self._check_comma(start)
-            if kind == "NAME" and not word.isascii():
-                word = normalize("NFC", word)
             self.previous = kind
-            yield Token(kind, word, part(start, self.end), start == self.dice_end)
+            yield Token(kind, word, part(start, end), start == self.dice_end)
             if kind == "DICE" or kind == "MORE_DICE":
-                self.dice_end = self.end
-            if self.dice_end == self.end and text[self.end : self.end + 1] not in "+-*/":
+                self.dice_end = end
+            if self.dice_end == end and text[end : end + 1] not in "+-*/":
                 yield from self._after_dice()
         if self.brackets:
             opener = self.brackets[-1][1]

@@ -47,18 +47,16 @@ _CLASSES = kinds_of(ast.Node)
 _KINDS = {cls: kind for kind, cls in _CLASSES.items()}
 
 
+_FIELDS = {cls: list(stored_fields(cls).items()) for cls in _KINDS if cls not in (ast.Cell, ast.Row)}
+
+
 def to_data(node: Any) -> Any:
-    cls: Any = type(node)
-    if type(node) is ast.Cell:
-        return node.text
-    if type(node) is ast.Row:
-        return [cell.text for cell in node.cells]
-    if type(node) is list:
-        return [to_data(each) for each in node if type(each) not in (ast.Broken, ast.Extends)]
-    if not isinstance(node, ast.Node):
-        return node
+    if (stored := _FIELDS.get(cls := type(node))) is None:
+        if cls is list:
+            return [to_data(each) for each in node if type(each) not in (ast.Broken, ast.Extends)]
+        return [cell.text for cell in node.cells] if cls is ast.Row else node.text if cls is ast.Cell else node
     data: dict[str, Any] = {"kind": _KINDS[cls]}
-    for name, default in stored_fields(cls).items():
+    for name, default in stored:
         if (value := getattr(node, name)) is not default and (type(value) is not type(default) or value != default):
             data[name] = value if type(value) is str or type(value) is int else to_data(value)
     return data
@@ -146,7 +144,7 @@ def ast_complaints(data: Any) -> list[Complaint]:
             if (shape := (kind, *node)) not in sound and not fits(kind, None, node, shape):
                 return False
             for name, value in node.items():
-                if type(value) is str:
+                if type(value) is str or type(value) is int:
                     key: Any = (kind, name, 0, value)
                 elif name == "rows" and type(value) is list and _are_texts(value):
                     # Cells may hold any text, so only the lengths of rows can differ in what the schema says.
