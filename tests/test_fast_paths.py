@@ -897,6 +897,17 @@ def test_the_splits_of_very_many_dice_are_paid_for():
         rulesc.odds("let p = 15000d2; nth([count(p, f) for f in 1..2], 2)", max_work=200_000)
 
 
+def test_forty_d20_counted_and_searched_for_sets_and_runs():
+    odds = rulesc.odds("let p = 40d20; [count(p, 18..), largest_set(p), longest_run(p)]")
+    # Two of each face.
+    assert odds[6, 2, 20] == Fraction(factorial(40), 2**20 * 20**40)
+
+
+def test_forty_compounding_dice_with_two_counts_and_the_lowest():
+    odds = rulesc.odds("let p = 40d10!!; [count(p, 8..), count(p, 1), min(p)]")
+    assert 0 <= Fraction(comb(40, 12) * 3**12 * (6**28 - 5**28), 10**40) - odds[12, 0, 2] <= odds.error_bound < PROMISE
+
+
 def test_a_count_that_no_kept_exploding_die_adds_to():
     assert list(rulesc.odds("count(3d6!kh2, 9)")) == [0]
 

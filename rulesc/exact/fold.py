@@ -49,6 +49,15 @@ def _supply(pool: Varying, is_descending: bool, may_cut: bool, run: Budget) -> L
     return LikeDice(*pool.groups[0])
 
 
+def _counts_high_faces(views: Sequence[View], groups: Groups) -> bool:
+    """Whether a run is read with counts that the lower half of the faces leave alone, and need not carry along."""
+    faces = sorted([face for die, _ in groups for face in die.weights])
+    scores = [view.score for view in views if view.kind == "sum"]
+    if len(set(faces)) < len(faces) or not scores or not any([view.kind in ("run", "linked") for view in views]):
+        return False
+    return all([score and not any(map(score, faces[: len(faces) // 2])) for score in scores])
+
+
 class _Fold:
     def __init__(self, pool: Varying, views: Sequence[View], run: Budget, may_cut: bool) -> None:
         groups, self.is_varying = pool.groups, bool(pool.draws)
@@ -59,7 +68,7 @@ class _Fold:
         for view in views:
             run.spend(2 * len(view.faces) * (size + 2) + (view.kind == "set") * sides * (view.end - view.start))
         partial = [view for view in views if view.end - view.start < size]
-        descending = self._descends(views, partial, len(pool.draws))
+        descending = self._descends(views, partial, pool)
         self.views = views if descending else [view.flipped(size) for view in views]
         kinds = {view.kind for view in self.views}
         self.is_steady = "last" not in kinds and all([view.kind == "sum" for view in partial])
@@ -75,16 +84,17 @@ class _Fold:
         self.steps = self._steps()
         self._lanes: dict[int, tuple[list[int], list[Sequence[int]]]] = {}
 
-    def _descends(self, views: Sequence[View], partial: Sequence[View], draws: int) -> bool:
+    def _descends(self, views: Sequence[View], partial: Sequence[View], pool: Varying) -> bool:
         """Start from the end that the views are nearer to, since the dice beyond them need no placing."""
         if not partial:
-            return self.is_mixed or all([view.kind != "first" for view in views])
+            is_ascending = any([view.kind == "first" for view in views]) and not self.is_mixed
+            return not (is_ascending or _counts_high_faces(views, pool.groups))
         from_below = self.size - min([view.start for view in partial])
         is_high = max([view.end for view in partial]) <= from_below
         wholes = [view for view in views if view not in partial]
         if self.is_mixed:
             # Mixed dice become alike on the way down, but all draws would have to be made first.
-            return is_high or bool(wholes) or (from_below > _FEW_LOWEST and draws < 2)
+            return is_high or bool(wholes) or (from_below > _FEW_LOWEST and len(pool.draws) < 2)
         # If all need placing anyway, what is read last is not carried along. Counts soon need no more placing.
         return is_high == all([view.kind == "sum" and view.score for view in wholes])
 
@@ -189,7 +199,7 @@ class _Fold:
             ways_bits = splits[len(splits) // 2][1].bit_length() if splits else 0
             bits = sum(map(int.bit_length, rows.values())) + 3 * ways_bits
             run.spend(len(splits) * (6 + 2 * len(rows) + bits * (ways_bits + 120) // _BIT_PRODUCTS_A_STEP))
-            grown = 0
+            grown = row = 0
             by_count, before, items = steady or layout.by_count(step, placed), passed[placed] - row_bits, rows.items()
             for count, ways, still_left in splits:
                 move, mask, changes = by_count[count]
@@ -206,6 +216,6 @@ class _Fold:
                         row = row << lift if lift > 0 else row >> -lift
                     target[key] = target[key] + row if key in target else row
                 grown += len(target)
-            run.spend(grown * (3 + (max(row_bits, bits // (len(rows) or 1)) >> 8)))
+            run.spend(grown * (3 + (max(row.bit_length(), bits // (len(rows) or 1)) >> 8)))
         del following[None]
         return following
