@@ -20,13 +20,13 @@ def round_by_round(duel: Duel, arguments: tuple[Value, ...], run: Any) -> Dist:
     if may_stay and other_may_stay:
         raise NoRace
     results: Tally = {}
-    total, positions = 1, [side.position for side in duel.sides]
+    total = 1
     own, other = first.start(), second.start()
     steps = (first.size + second.size) // 2
     for rounds in count():
         total *= first.total * second.total
         run.spend(40 + steps * (2 + weight_steps(total) * (1 + weight_steps(first.total * second.total)) // 2))
-        ended, others = results.setdefault(total, {}), [each for n, each in enumerate(arguments) if n not in positions]
+        ended, others = results.setdefault(total, {}), duel.others(arguments)
         for ending, own_seen, other_seen in zip(duel.endings, first.seen, second.seen, strict=True):
             left, right = seen_in(own, own_seen), seen_in(other, other_seen)
             run.spend(len(left) * len(right) * (25 + weight_steps(total) ** 2))

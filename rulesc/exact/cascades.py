@@ -44,14 +44,18 @@ _FEW_DICE = 3
 def with_cascades(node: Node, opened: Opener) -> Node:
     if not is_random(node) or type(node) is Under:
         return node
-    is_rolled_on = type(node) is Let and sum(map(is_random, node.parts)) > 1
-    if type(node) is Let and is_rolled_on and size_up_to(node, _LONGEST_RULE) <= _LONGEST_RULE and _first_dice(node):
+    if type(node) is Let and _may_cascade(node):
         root = node
         while type(apart := taken_apart(root, opened)) is Let:
             root = apart
         if found := _Cascade(root, opened).rewritten():
             return found
     return node.rebuilt([with_cascades(part, opened) for part in node.parts])
+
+
+def _may_cascade(node: Let) -> bool:
+    rolls_again = sum(map(is_random, node.parts)) > 1
+    return rolls_again and size_up_to(node, _LONGEST_RULE) <= _LONGEST_RULE and bool(_first_dice(node))
 
 
 def _first_dice(root: Let) -> set[Local]:

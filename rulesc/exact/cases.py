@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from rulesc.exact.bags import Bag
 from rulesc.exact.budget import Budget
@@ -11,7 +11,7 @@ from rulesc.exact.laws import Dist, Law, Mixture, mix
 from rulesc.exact.pools import Series
 from rulesc.exact.readings import unordered
 from rulesc.exact.stages import Bindings
-from rulesc.exact.terms import size_up_to
+from rulesc.exact.terms import ends_of, size_up_to
 from rulesc.ir.graph import can_fail, facts, mentioned
 from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Operation, Roll, Switch, choose, let, substitute
 from rulesc.values import Value
@@ -37,7 +37,7 @@ def case_by_case(local: Local, value: Node, body: Node, bound: Callable[[Local, 
     throw = value.parts[0] if type(value) is Roll else None
     if type(throw) is Const and throw.value.number < _MANY_DICE:
         return None
-    if not 1 < len(ends := list(dict.fromkeys(_ends(body)))) <= _MOST_BRANCHES:
+    if not 1 < len(ends := list(dict.fromkeys(ends_of(body)))) <= _MOST_BRANCHES:
         return None
     if size_up_to(body, _LONGEST_BODY) > _LONGEST_BODY:
         return None
@@ -61,14 +61,6 @@ def case_by_case(local: Local, value: Node, body: Node, bound: Callable[[Local, 
         if type(throw) is Const
         else choose(Apply(_IS_LARGE, [unordered(substitute(value, {}))]), either, copied(body))
     )
-
-
-def _ends(node: Node) -> Iterator[Node]:
-    if type(node) is Let or type(node) is Switch:
-        for part in node.parts[1 if type(node) is Switch else -1 :]:
-            yield from _ends(part)
-    else:
-        yield node
 
 
 def _only(node: Node, kept: Collection[Node], ends: Collection[Node]) -> Node:

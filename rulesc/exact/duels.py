@@ -30,7 +30,7 @@ def by_race(duel: Duel, arguments: tuple[Value, ...], run: Any) -> Dist:
         second.look_ahead()
     visits = _visits(first, second, moving, run)
     steps = len(visits[0]) * (1 + product_steps(visits[-1][-1].bit_length(), visits[0][0].bit_length()))
-    others = [each for n, each in enumerate(arguments) if n not in [side.position for side in duel.sides]]
+    others = duel.others(arguments)
     results: Weights = {}
     for n, ending in enumerate(duel.endings):
         (own, own_spent, own_going), (other, other_spent, other_going) = (

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from rulesc.exact.counters import may_fail_by, stride_of
 from rulesc.exact.laws import Law
 from rulesc.exact.stages import Bindings
-from rulesc.exact.terms import adds_once, is_addition
+from rulesc.exact.terms import adds_once, at_ends, is_addition
 from rulesc.ir.graph import is_random, mentioned
-from rulesc.ir.nodes import Apply, Call, Const, Function, Let, Local, Node, Operation, Switch, Var, lift, walk
+from rulesc.ir.nodes import Apply, Call, Const, Function, Let, Local, Node, Operation, Var, lift, walk
 from rulesc.ir.operations import ADD_ALL
 from rulesc.roller.closures import Closure
 from rulesc.values import Record, Value
@@ -71,15 +71,6 @@ def _if_sound(count: Local, ending: Node) -> Node | None:
     return None if may_fail_by(ending, {count}) else ending
 
 
-def _at_ends(node: Node, is_end: Callable[[Node], bool], change: _Change) -> Node | None:
-    """Changes each expression that can be the result. It stops short of a test or `let` for which `is_end` holds."""
-    first = 1 if type(node) is Switch else len(node.parts) - 1
-    if type(node) not in (Switch, Let) or any(map(is_end, node.parts[:first])):
-        return change(node)
-    ends = [found for part in node.parts[first:] if (found := _at_ends(part, is_end, change))]
-    return node.rebuilt([*node.parts[:first], *ends]) if first + len(ends) == len(node.parts) else None
-
-
 def _pulled_out(body: Node, count: Local, counts: Mapping[Function, Local], ending: _Change) -> Node | None:
     def change(node: Node) -> Node | None:
         if type(node) is not Call or node.function not in counts:
@@ -90,12 +81,12 @@ def _pulled_out(body: Node, count: Local, counts: Mapping[Function, Local], endi
             return None
         return Apply(ADD_ALL, [passed, node.rebuilt(parts)])
 
-    return _at_ends(body, lambda part: count in part.free, change) if count.type.kind == "int" else None
+    return at_ends(body, change, lambda part: count in part.free) if count.type.kind == "int" else None
 
 
 def _if_added(count: Local, node: Node) -> Node | None:
     """A node that is the count plus something else, in each of its branches."""
-    return _at_ends(node, lambda part: count in part.free, lambda end: end if adds_once(end, count) else None)
+    return at_ends(node, lambda end: end if adds_once(end, count) else None, lambda part: count in part.free)
 
 
 def _waiting(count: Local, compiled: Compiler, ending: Node) -> Node:
@@ -140,7 +131,7 @@ def _field_pulled_out(function: Function, bodies: Mapping[Function, Node]) -> No
             return Apply(ADD_ALL, [*added.values(), node.parts[0]])
         return None if recurses(node) else _ending(finish, [Const(0), node])
 
-    rewritten = {each: _at_ends(body, recurses, change) for each, body in bodies.items()}
+    rewritten = {each: at_ends(body, change, recurses) for each, body in bodies.items()}
     return rewritten[function] if all(rewritten.values()) else None
 
 

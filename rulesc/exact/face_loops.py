@@ -3,9 +3,19 @@
 from __future__ import annotations
 
 from rulesc.exact.linking import Gather
-from rulesc.exact.readings import SCORES, Match, Spec, distinct_faces, scoring, tally
-from rulesc.exact.terms import CHANGES, IS_SOME, is_var, is_whole, item_of, may_be_undecided, may_skip
-from rulesc.ir.builtins import FUNCTIONS, OPERATORS
+from rulesc.exact.readings import SCORES, Match, Spec, asked_count, distinct_faces, scoring, tally
+from rulesc.exact.terms import (
+    IS_SOME,
+    builtin,
+    count_edges,
+    ends_of,
+    is_var,
+    is_whole,
+    item_of,
+    may_be_undecided,
+    may_skip,
+)
+from rulesc.ir.builtins import OPERATORS
 from rulesc.ir.graph import can_fail, is_random
 from rulesc.ir.nodes import (
     Apply,
@@ -15,13 +25,12 @@ from rulesc.ir.nodes import (
     Local,
     Node,
     Operation,
-    Switch,
     Var,
     choose,
     is_operation,
     walk,
 )
-from rulesc.types import INT, POOL
+from rulesc.types import INT
 from rulesc.values import SKIPPED
 
 _FEW_COUNTS = 3
@@ -55,13 +64,9 @@ def _rank_compared(node: Apply, face: Local) -> Match | None:
             if is_operation(nth, "nth") and 0 < rank <= len(faces) and not may_skip(item) and not node.operation.cost:
                 name, is_high = node.operation.name, node.operation.name[0] == ">"
                 test = Apply(OPERATORS[_ORDERS[name]].signatures[0].operation, [item, edge])
-                match = tally(_builtin("sum", loop.locals[0], loop.parts[0], test, node), face)
+                match = tally(builtin("sum", Each(loop.locals[0], loop.parts[0], test), node.span), face)
                 return match and match._replace(finish=Operation("threshold", lambda n: (n >= rank) == is_high))
     return None
-
-
-def _builtin(name: str, local: Local, faces: Node, item: Node, at: Node) -> Apply:
-    return Apply(FUNCTIONS[name].signatures[0].operation, [Each(local, faces, item)], at.span)
 
 
 def _as_loop(node: Apply) -> Apply | None:
@@ -74,13 +79,13 @@ def _as_loop(node: Apply) -> Apply | None:
         assert score
         scored = scoring(Spec("items", score=loop.parts[1]), loop.locals[0], lambda item: score(item, *parts[1:])).score
         assert scored
-        return _builtin("any" if name == "has" else "sum", loop.locals[0], loop.parts[0], scored, node)
+        return builtin("any" if name == "has" else "sum", Each(loop.locals[0], loop.parts[0], scored), node.span)
     if name in ("max of several", "min of several") and len(parts) > _FEW_COUNTS:
         counts = [part.parts for part in parts if is_operation(part, "count of") and type(part.parts[0]) is Var]
         faces = tuple([wanted.value for pool, wanted in counts if type(wanted) is Const and pool.free == node.free])
         if len(faces) == len(parts):
             count = parts[0].rebuilt([parts[0].parts[0], Var(which := Local("", INT))])
-            return _builtin(name[:3], which, Const(faces), count, node)
+            return builtin(name[:3], Each(which, Const(faces), count), node.span)
     return None
 
 
@@ -91,7 +96,7 @@ def _linked(node: Apply, face: Local) -> Match | None:
     (which,), (source, body), gather = loop.locals, loop.parts, _GATHERS[name]
     if is_random(body) or can_fail(body) or may_be_undecided(body) or not (gather.kept or _gives_numbers(body, name)):
         return None
-    pools = body.free & {pool for each in walk(body) if (pair := _asked(each)) for pool in pair[0].free}
+    pools = body.free & {asked[0] for each in walk(body) if (asked := asked_count(each))}
     if len(pools) != 1:
         return None
     (pool,), cuts = pools, {0}
@@ -101,11 +106,11 @@ def _linked(node: Apply, face: Local) -> Match | None:
         return Apply(_HOW_MANY, [item_of(face, 1), rewritten(wanted)])
 
     def rewritten(part: Node, edges: list[int] | None = None) -> Node:
-        if (pair := _asked(part)) and is_var(pair[0], pool):
+        if (asked := asked_count(part)) and asked[0] is pool:
             if is_operation(part, "has"):
-                return Apply(IS_SOME, [count_of(pair[1], [1])])
-            return count_of(pair[1], edges or [])
-        return part.rebuilt([rewritten(each, _edges(part)) for each in part.parts]) if pool in part.free else part
+                return Apply(IS_SOME, [count_of(asked[1], [1])])
+            return count_of(asked[1], edges or [])
+        return part.rebuilt([rewritten(each, count_edges(part)) for each in part.parts]) if pool in part.free else part
 
     item, faces = rewritten(body), distinct_faces(source)
     if is_var(source, pool) and gather.kept:
@@ -122,26 +127,6 @@ def _linked(node: Apply, face: Local) -> Match | None:
     return Match(Var(pool), spec, None if name == "sum" else node.operation, operands)
 
 
-def _asked(node: Node) -> tuple[Node, Node] | None:
-    """The pool and the face of `count(pool, face)` or `face in pool`."""
-    if not is_operation(node, "has", "count of"):
-        return None
-    pool, wanted = node.parts[:: -1 if is_operation(node, "has") else 1]
-    return (pool, wanted) if type(pool) is Var and pool.local.type == POOL else None
-
-
-def _edges(node: Node) -> list[int]:
-    """The counts at which a comparison with a written number changes."""
-    match node:
-        case Apply(parts=[_, Const(value=int(number))]) if node.operation.name in CHANGES:
-            return [max(1, number + is_past) for is_past in CHANGES[node.operation.name]]
-    return []
-
-
 def _gives_numbers(item: Node, name: str) -> bool:
     """Other items may have no order."""
-    if type(item) in (Switch, Let):
-        return all([_gives_numbers(part, name) for part in item.parts[1 if type(item) is Switch else -1 :]])
-    return (
-        name in ("sum", "nth", "highest", "lowest") or is_whole(item) or (type(item) is Const and item.value is SKIPPED)
-    )
+    return name in ("sum", "nth", "highest", "lowest") or all([is_whole(end) or may_skip(end) for end in ends_of(item)])

@@ -15,13 +15,14 @@ from rulesc.exact.terms import (
     NOT,
     ONE_DIE_EACH,
     TUPLE,
+    at_ends,
+    builtin,
     is_whole,
     is_whole_sum,
     may_skip,
     size_up_to,
 )
 from rulesc.ir.bounds import bounds, is_inside
-from rulesc.ir.builtins import FUNCTIONS
 from rulesc.ir.graph import can_fail, is_random
 from rulesc.ir.nodes import (
     SHORT,
@@ -132,7 +133,7 @@ def _failures(node: Apply) -> Node | None:
             is_count = is_count and throw.operation.detail == ONE_DIE_EACH
             if is_count and all_ is rolled and not is_random(ends) and not can_fail(ends):
                 fails = Apply(NOT, [Apply(IN_RANGE, [Var(face := Local("", INT)), ends])])
-                return _builtin("sum", Each(face, roll, fails))
+                return builtin("sum", Each(face, roll, fails))
     return None
 
 
@@ -177,7 +178,7 @@ def _against_extreme(node: Node, item: Local) -> Node:
 def _odd_extreme(items: Node, is_highest: bool) -> Node:
     """The highest or lowest of some whole numbers. Doubled and made odd, it is zero only if there is none."""
     item = Local("", INT)
-    return _builtin("sum", Each(item, _builtin("highest" if is_highest else "lowest", items), _odd(Var(item))))
+    return builtin("sum", Each(item, builtin("highest" if is_highest else "lowest", items), _odd(Var(item))))
 
 
 def _extreme_or(node: Apply) -> Node | None:
@@ -191,18 +192,12 @@ def _extreme_or(node: Apply) -> Node | None:
     found, pick = Local("", INT), max if is_operation(node, "max") else min
     several = Operation(f"{node.operation.name} of several", pick)
     if type(xs) is Each and type(least) is Const and type(faces := xs.parts[0]) is Const and faces.value:
-        return Apply(several, [node.rebuilt([xs.rebuilt([faces, _unless_skipped(xs.parts[1], least)])]), least])
+        item = at_ends(xs.parts[1], lambda end: least if may_skip(end) else end)
+        return item and Apply(several, [node.rebuilt([xs.rebuilt([faces, item])]), least])
     if type(xs) is not Var:
         return None
     picked = Apply(several, [_halved(found), least])
     return Let([(found, _odd_extreme(xs, pick is max))], choose(Apply(IS_SOME, [Var(found)]), picked, least))
-
-
-def _unless_skipped(item: Node, other: Node) -> Node:
-    if type(item) is Let or type(item) is Switch:
-        first = 1 if type(item) is Switch else len(item.parts) - 1
-        return item.rebuilt([*item.parts[:first], *[_unless_skipped(part, other) for part in item.parts[first:]]])
-    return other if may_skip(item) else item
 
 
 def _sure_to_keep(node: Apply) -> Node | None:
@@ -286,10 +281,6 @@ def _widest_face(node: Node, widths: dict[Local, Node]) -> Node | None:
                 chosen = Operation("widest", lambda pair, size: pick(pair[1:] if pair[0] == size else ()), True)
                 return Apply(chosen, [best, Var(width)], node.span)
     return None
-
-
-def _builtin(name: str, operand: Node) -> Node:
-    return Apply(FUNCTIONS[name].signatures[0].operation, [operand])
 
 
 def _odd(node: Node) -> Node:

@@ -44,9 +44,8 @@ def with_join_named(node: Let) -> Node | None:
     joins = [each for each in joins if each.free <= rolled and {Var} == set(map(type, each.parts))]
     for join in joins:
         same = [each for each in joins if each.free == join.free]
-        if len(same) > 1 and sum([type(each) is Var and each.local in join.free for each in nodes]) == len(same) * len(
-            join.parts
-        ):
+        reads = sum([type(each) is Var and each.local in join.free for each in nodes])
+        if len(same) > 1 and reads == len(same) * len(join.parts):
             after, whole = 1 + max(map(node.locals.index, join.free)), Local("", POOL)
             rest = replaced(
                 let(node.bindings[after:], node.parts[-1]), next(iter(join.free)), dict.fromkeys(same, Var(whole))

@@ -15,6 +15,7 @@ from rulesc.exact.terms import (
     NOT,
     SUBTRACT,
     is_collection,
+    is_var,
     is_whole,
     item_of,
     may_skip,
@@ -204,14 +205,18 @@ def face_loop(node: Node) -> Each | None:
     return loop if is_whole and type(loop) is Each else None
 
 
+def asked_count(node: Node) -> tuple[Local, Node] | None:
+    """The pool and the face of `count(pool, face)` or `face in pool`."""
+    if not is_operation(node, "has", "count of"):
+        return None
+    pool, wanted = node.parts[::-1] if is_operation(node, "has") else node.parts
+    return (pool.local, wanted) if type(pool) is Var and pool.local.type == POOL else None
+
+
 def how_many(node: Node, which: Local, count_in: Callable[[Local], Node | None]) -> Node | None:
     """`count(pool, which)` or `which in pool`, given what stands for that count."""
-    is_asked = is_operation(node, "has")
-    match node.parts[::-1] if is_asked else node.parts if is_operation(node, "count of") else ():
-        case [Var(local=pool), Var(local=wanted)] if pool.type == POOL and wanted is which:
-            count = count_in(pool)
-            return Apply(IS_SOME, [count]) if count and is_asked else count
-    return None
+    count = count_in(asked[0]) if (asked := asked_count(node)) and is_var(asked[1], which) else None
+    return Apply(IS_SOME, [count]) if count and is_operation(node, "has") else count
 
 
 def gathering(node: Node, source: Node, item: Node, face: Local) -> Match:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from rulesc import limits
 from rulesc.exact.counters import round_counter
 from rulesc.exact.readings import Read, Spec, Unordered
-from rulesc.exact.terms import MIRRORED, NEGATE, is_addition, is_var, is_whole
+from rulesc.exact.terms import MIRRORED, NEGATE, at_ends, is_addition, is_var, is_whole
 from rulesc.ir import operations
 from rulesc.ir.graph import is_random, mentioned
 from rulesc.ir.nodes import (
@@ -63,9 +63,7 @@ def _without_call(node: Node, function: Function, calls: list[Node]) -> Node | N
         calls.append(node)
         return Const(0)
     if type(node) is Switch or type(node) is Let:
-        first = 1 if type(node) is Switch else len(node.parts) - 1
-        endings = [found for part in node.parts[first:] if (found := _without_call(part, function, calls))]
-        return node.rebuilt([*node.parts[:first], *endings]) if first + len(endings) == len(node.parts) else None
+        return at_ends(node, lambda end: _without_call(end, function, calls))
     for position, part in enumerate(node.parts if is_addition(node) else ()):
         if function in mentioned([part]):
             found = _without_call(part, function, calls)

@@ -10,6 +10,7 @@ from rulesc.exact.terms import NOT, TUPLE, is_addition, is_var
 from rulesc.ir.graph import facts, is_random, mentioned
 from rulesc.ir.nodes import Call, Const, Function, Let, Local, Node, Switch, Var, apply, is_operation, let, lift
 from rulesc.ir.operations import ADD_ALL
+from rulesc.values import Value
 
 
 class Side(NamedTuple):
@@ -35,6 +36,10 @@ class Duel(NamedTuple):
     """The parameters that move with no dice, and that only the endings read."""
     each_round: int
     """What a round adds to the result."""
+
+    def others(self, arguments: tuple[Value, ...]) -> list[Value]:
+        """The arguments that are not the sides'."""
+        return [each for n, each in enumerate(arguments) if n not in (self.sides[0].position, self.sides[1].position)]
 
     @property
     def functions(self) -> list[Function]:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from itertools import islice
 from operator import floordiv, itemgetter
 
-from rulesc.ir.builtins import OPERATORS
+from rulesc.ir.builtins import FUNCTIONS, OPERATORS
 from rulesc.ir.dice import DiceTerm
 from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Operation, Switch, Var, apply, is_operation, let, walk
+from rulesc.source import NOWHERE, Span
 from rulesc.types import POOL, Type
 from rulesc.values import SKIPPED
 
@@ -106,11 +107,44 @@ def always_reaches(node: Node, wanted: Node) -> bool:
     return node is wanted or any(always_reaches(part, wanted) for part in parts_always_reached(node))
 
 
+def ends_of(node: Node) -> list[Node]:
+    """The expressions that can be a node's result, past its branches and names."""
+    if type(node) is not Switch and type(node) is not Let:
+        return [node]
+    return [end for part in node.parts[_first_end(node) :] for end in ends_of(part)]
+
+
+def at_ends(
+    node: Node, change: Callable[[Node], Node | None], stops_at: Callable[[Node], bool] = lambda part: False
+) -> Node | None:
+    """Changes each of those, unless one cannot be. A test or named value for which `stops_at` holds makes an end."""
+    if type(node) not in (Switch, Let) or any(map(stops_at, node.parts[: (first := _first_end(node))])):
+        return change(node)
+    ends = [found for part in node.parts[first:] if (found := at_ends(part, change, stops_at))]
+    return node.rebuilt([*node.parts[:first], *ends]) if first + len(ends) == len(node.parts) else None
+
+
+def _first_end(node: Node) -> int:
+    return 1 if type(node) is Switch else len(node.parts) - 1
+
+
 def may_skip(item: Node) -> bool:
     """Whether a filter can leave a loop's item out."""
     if type(item) is Let or type(item) is Switch:
         return any(map(may_skip, item.parts[1:]))
     return type(item) is Const and item.value is SKIPPED
+
+
+def builtin(name: str, operand: Node, span: Span = NOWHERE) -> Apply:
+    return Apply(FUNCTIONS[name].signatures[0].operation, [operand], span)
+
+
+def count_edges(test: Node) -> list[int]:
+    """Where a count's comparison with a written number changes its answer."""
+    match test:
+        case Apply(parts=[_, Const(value=number)]) if test.operation.name in CHANGES and type(number) is int:
+            return [max(1, number + is_past) for is_past in CHANGES[test.operation.name]]
+    return []
 
 
 def item_of(whole: Local | Node, position: int) -> Node:

@@ -12,6 +12,7 @@ from rulesc.exact.readings import PICKS, Match, Read, Spec, key_of, recognise, u
 from rulesc.exact.terms import (
     CHANGES,
     IS_SOME,
+    count_edges,
     is_whole_sum,
     item_of,
     may_be_undecided,
@@ -128,18 +129,12 @@ def _shown(node: Node, face: Local) -> Match | None:
 
 def _threshold(node: Node, face: Local) -> Match | None:
     """A set or run that is only compared with numbers need not be followed between them."""
-    if type(node) is not Apply or node.operation.name not in CHANGES:
-        return None
-    match, limit, test = recognise(node.parts[0], face), node.parts[1], node.operation.function
-    if (
-        match is None
-        or match.spec.kind not in ("set", "run")
-        or type(limit) is not Const
-        or type(number := limit.value) is not int
-    ):
-        return None
-    cuts = 0, *sorted({max(1, number + is_past) for is_past in CHANGES[node.operation.name]})
-    return Match(match.source, match.spec._replace(cuts=cuts), Operation("threshold", lambda size: test(size, number)))
+    match node:
+        case Apply(parts=[own, Const(value=number)], operation=Operation(function=test)) if edges := count_edges(node):
+            if (found := recognise(own, face)) and found.spec.kind in ("set", "run"):
+                spec = found.spec._replace(cuts=(0, *sorted(set(edges))))
+                return Match(found.source, spec, Operation("threshold", lambda size: test(size, number)))
+    return None
 
 
 def _compared_pick(node: Node, face: Local) -> Match | None:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 
 from rulesc.exact.stages import Bindings
-from rulesc.exact.terms import is_var
+from rulesc.exact.terms import at_ends, is_var
 from rulesc.ir.graph import is_random
-from rulesc.ir.nodes import Apply, Call, Const, Each, Let, Local, Node, Switch, Var, is_operation, walk
+from rulesc.ir.nodes import Apply, Call, Const, Each, Local, Node, Var, is_operation, walk
 from rulesc.ir.operations import TOTAL
 from rulesc.types import INT, POOL, list_of
 from rulesc.values import SKIPPED
@@ -47,12 +47,13 @@ def _renamed(node: Node, totals: Mapping[Local, Local]) -> Node:
 
 
 def _at_ends(node: Node, change: Callable[[Node], Node], opened: Opener) -> Node:
-    """Changes each expression that can be the result of a node."""
-    if type(node) is Let or type(node) is Switch:
-        first = 1 if type(node) is Switch else len(node.parts) - 1
-        return node.rebuilt([*node.parts[:first], *[_at_ends(part, change, opened) for part in node.parts[first:]]])
-    body = opened(node) if type(node) is Call else None
-    return change(node) if body is None else _at_ends(body, change, opened)
+    """Changes each expression that can be the result of a node, or of a call that it ends in."""
+
+    def changed(end: Node) -> Node:
+        body = opened(end) if type(end) is Call else None
+        return change(end) if body is None else _at_ends(body, change, opened)
+
+    return at_ends(node, changed) or node
 
 
 def _total(node: Node) -> Node:
