@@ -286,6 +286,8 @@ def test_shapes_that_the_engine_rewrites(folder, question):
 @pytest.mark.parametrize("shape", SHAPES, ids=lambda shape: shape.__name__)
 def test_generated_shapes(folder, monkeypatch, shape, is_as_if_large):
     if is_as_if_large:
+        monkeypatch.setattr("rulesc.exact.alike._FEW_DICE", 2)
+        monkeypatch.setattr("rulesc.exact.alike.fold_within", lambda *_: None)
         monkeypatch.setattr("rulesc.exact.arranged.are_few", lambda *_: False)
         monkeypatch.setattr("rulesc.exact.boards._FEWEST_ROUNDS", 1)
         monkeypatch.setattr("rulesc.exact.cases._MANY_DICE", 2)

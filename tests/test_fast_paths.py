@@ -10,11 +10,11 @@ from math import comb, factorial, perm, prod
 import pytest
 from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
+from plainly import PROMISE, Chosen, assert_same, budget, chances, dist_of, every_pool, joined
 
 import rulesc
 from rulesc.exact import patterns, polynomials, sums
 from rulesc.exact.bags import Bag, Reading
-from rulesc.exact.budget import Budget
 from rulesc.exact.extremes import with_extremes
 from rulesc.exact.fold import fold
 from rulesc.exact.hands import by_hands
@@ -23,26 +23,11 @@ from rulesc.exact.laws import Dist, as_dist
 from rulesc.exact.linear import solve
 from rulesc.exact.powers import mixed_power
 from rulesc.exact.supply import Kept
-from rulesc.exact.units import Unit
-from rulesc.exact.varying import Varying
 from rulesc.exact.views import OVER_FACES, View
 
 SEEDED = settings(
     derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
-PROMISE = Fraction(1, 10**12)
-
-
-def budget():
-    return Budget(10**12)
-
-
-def chances(dist):
-    return {value: Fraction(weight, dist.total) for value, weight in dist.weights.items()}
-
-
-def dist_of(weights, missing=0):
-    return Dist(dict(weights), sum(weights.values()) + missing)
 
 
 def dists(low=-6, high=9, most=6):
@@ -50,28 +35,9 @@ def dists(low=-6, high=9, most=6):
     return st.builds(dist_of, weights, st.sampled_from([0, 0, 0, 1]))
 
 
-def joined(function, left, right):
-    result = Counter()
-    for (a, first), (b, second) in product(left.items(), right.items()):
-        result[function(a, b)] += first * second
-    return dict(result)
-
-
 def times(left, right):
     result = joined(operator.add, dict(enumerate(left)), dict(enumerate(right)))
     return [result[exponent] for exponent in range(len(result))]
-
-
-def every_pool(groups):
-    """Each pool, highest die first, with its probability."""
-    pools = {(): 1}
-    for dist, number in groups:
-        part = {}
-        for faces in combinations_with_replacement(dist.weights, number):
-            ways = factorial(number) // prod(map(factorial, Counter(faces).values()))
-            part[faces] = Fraction(ways * prod(map(dist.weights.get, faces)), dist.total**number)
-        pools = joined(lambda a, b: tuple(sorted(a + b, reverse=True)), pools, part)
-    return pools
 
 
 def read_each(pools, reading):
@@ -210,13 +176,6 @@ def test_each_way_to_repeat_a_die(weights, count):
 def test_repeating_any_die(die, count):
     expected = reduce(lambda a, b: joined(operator.add, a, b), [chances(die)] * count, {0: 1})
     assert_same(sums.repeated(die, count, budget()), expected, die.is_exact)
-
-
-def assert_same(found, expected, is_exact):
-    """A die that is cut off already may lose a little more."""
-    found = chances(found)
-    assert all(0 < chance <= expected[value] for value, chance in found.items())
-    assert sum(expected.values()) - sum(found.values()) <= (0 if is_exact else PROMISE / 10)
 
 
 @SEEDED
@@ -423,16 +382,6 @@ def test_a_fold_of_dice_that_are_cut_off_loses_little_more(ranks):
     found = fold([(die, 6)], views, budget(), may_cut=True)
     assert_same(found, expected, False)
     assert len(found.weights) < len(expected)
-
-
-class Chosen(Unit):
-    """A die, and the odds of how many more there are of it and of another."""
-
-    def __init__(self, die, other, numbers):
-        self.pool = Varying([(die, 1), (other, 0)], [numbers])
-
-    def in_pool(self, number, run):
-        return self.pool
 
 
 @settings(SEEDED, max_examples=400)

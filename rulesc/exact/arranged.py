@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from rulesc.exact import patterns
+from rulesc.exact.alike import by_classes
 from rulesc.exact.budget import Budget
 from rulesc.exact.compounding import highest_total
 from rulesc.exact.extremes import with_extremes
@@ -13,10 +14,11 @@ from rulesc.exact.hands import are_few, by_hands
 from rulesc.exact.keeping import kept_total
 from rulesc.exact.laws import Dist, as_dist
 from rulesc.exact.passage import PASSAGES, by_passage
-from rulesc.exact.sets import by_faces_shown, by_sets
+from rulesc.exact.sets import by_sets
 from rulesc.exact.sums import add_all, extreme, repeated
 from rulesc.exact.supply import Groups, Kept
 from rulesc.exact.units import mapped
+from rulesc.exact.varying import Varying
 from rulesc.exact.views import View
 
 _COUNTED = {"set": patterns.largest_set, "run": patterns.longest_run}
@@ -45,11 +47,15 @@ def all_views(groups: Groups, views: Sequence[View], run: Budget, may_cut: bool 
         return found
     if len(groups) == 1:
         ((die, size),) = groups
-        if found := by_sets(die, size, views, run) or by_faces_shown(die, size, views, run):
+        if found := by_sets(die, size, views, run):
             return found
         if die.weights and are_few(len(die.weights), size, views):
             return by_hands(die, size, views, run)
-    return fold(groups, views, run, may_cut and not all([die.is_exact for die, _ in groups]))
+    return of_many(Varying(groups), views, run, may_cut and not all([die.is_exact for die, _ in groups]))
+
+
+def of_many(pool: Varying, views: Sequence[View], run: Budget, may_cut: bool) -> Dist:
+    return by_classes(pool, views, run, may_cut) or fold(pool.groups, views, run, may_cut, pool.draws)
 
 
 def _uncut(groups: Groups, views: Sequence[View], run: Budget) -> Dist:

@@ -7,10 +7,9 @@ from functools import reduce
 from typing import NamedTuple
 
 from rulesc.diagnostics import RulesError, error
-from rulesc.exact.arranged import all_views, one_view, unwrapped
+from rulesc.exact.arranged import all_views, of_many, one_view, unwrapped
 from rulesc.exact.budget import Budget
 from rulesc.exact.extremes import with_extremes
-from rulesc.exact.fold import fold
 from rulesc.exact.hands import OF_HAND
 from rulesc.exact.keeping import best_of_ordinary
 from rulesc.exact.laws import NEVER, Dist, Law, Lazy, as_dist, bind, mix
@@ -198,7 +197,7 @@ class Bag(Lazy):
             # An end that is counted from the top stays where it is when there is one more die.
             start, end = window(size + 1, self.selections + each.selections)
             views[position] = view._replace(from_top=(0 < start == view.start, 0 < end == view.end))
-        law = fold(pool.groups, views, run, may_cut, pool.draws)
+        law = of_many(pool, views, run, may_cut)
         return _failing(unwrapped(law) if len(views) == 1 else law, missing, 0, run)
 
     def _views(self, groups: Groups, size: int, readings: Sequence[Reading]) -> tuple[list[View], list[bool]]:

@@ -36,6 +36,18 @@ def fold(groups: Groups, views: Sequence[View], run: Budget, may_cut: bool = Fal
     return _Fold(Varying(groups, draws), views, run, may_cut).result()
 
 
+def fold_within(steps: int, pool: Varying, views: Sequence[View], run: Budget, may_cut: bool) -> Dist | None:
+    """Gives up once it is on course to take more than so many steps."""
+    try:
+        return _Fold(pool, views, run, may_cut).result(run.spent + steps)
+    except _TooSlow:
+        return None
+
+
+class _TooSlow(Exception):
+    """If the faces to come cost as much as this one, the fold will end too late."""
+
+
 def _supply(pool: Varying, is_descending: bool, may_cut: bool, run: Budget) -> LikeDice | MixedDice:
     kinds = kinds_of(pool.groups, is_descending)
     bits = sum(
@@ -98,7 +110,8 @@ class _Fold:
         # If all need placing anyway, what is read last is not carried along. Counts soon need no more placing.
         return is_high == all([view.kind == "sum" and view.score for view in wholes])
 
-    def result(self) -> Dist:
+    def result(self, deadline: int = 0) -> Dist:
+        self.deadline = deadline
         supply, layout, finished = self.supply, self.layout, dict[int, int]()
         key, row = layout.start([faces[0] for faces, _ in self.steps])
         left, weight = supply.start([faces for faces, _ in self.steps])
@@ -166,8 +179,7 @@ class _Fold:
         for each, counts in zip(worth, in_view, strict=True):
             if each:
                 passed = map(add, passed, map(mul, counts, repeat(each)))
-        adjoins = position > 0 and abs(faces[0] - self.steps[position - 1][0][0]) == 1
-        return Step(position, faces[0], gap, adjoins, reaches[position], list(passed))
+        return Step(position, faces[0], gap, reaches[position], list(passed))
 
     def _steps(self) -> _Faces:
         """Faces that add alike go together."""
@@ -194,11 +206,14 @@ class _Fold:
         spacing, row_bits = layout.spacing, layout.row_bits
         last_mask = layout.best.after[step.position] if layout.best else 0
         steady = layout.by_count(step, 0) if self.is_steady else None
+        deadline = self.deadline and run.spent + (self.deadline - run.spent) // min(len(self.steps) - step.position, 6)
         for left, rows in layer.items():
             placed, splits = self.supply.splits(left, step.reach)
             ways_bits = splits[len(splits) // 2][1].bit_length() if splits else 0
             bits = sum(map(int.bit_length, rows.values())) + 3 * ways_bits
             run.spend(len(splits) * (6 + 2 * len(rows) + bits * (ways_bits + 120) // _BIT_PRODUCTS_A_STEP))
+            if deadline and run.spent > deadline:
+                raise _TooSlow
             grown = row = 0
             by_count, before, items = steady or layout.by_count(step, placed), passed[placed] - row_bits, rows.items()
             for count, ways, still_left in splits:

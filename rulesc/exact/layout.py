@@ -33,7 +33,6 @@ class Step(NamedTuple):
     face: int
     gap: int
     """How many dice the pool falls short of its largest size, while that matters."""
-    adjoins: bool
     reach: int
     """How many dice need placing."""
     passed: Sequence[int]
@@ -148,7 +147,7 @@ class Layout:
         masks: Any = repeat(0)
         if self.best and self.ranked and (table := self.best.masks[step.position]):
             masks = map(table.__getitem__, self.ranked.lowered(step.gap).shown(placed, most))
-        changes = self.shapes.moves(step.face, step.adjoins, placed, most, step.gap) if self.shapes else repeat(None)
+        changes = self.shapes.moves(step.face, step.position, placed, most, step.gap) if self.shapes else repeat(None)
         return list(zip(moves, masks, changes, strict=False))
 
     def unpack(self, finished: dict[int, int]) -> tuple[list[Value], list[int]]:

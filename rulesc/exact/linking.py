@@ -103,7 +103,7 @@ class Linked:
             self._last_asked |= {face: max(last, self._last_asked.get(face, 0)) for face in needs}
         self.first: State = 0, gather.of([items.item(number, {}) for number in self._due[0]]), ()
 
-    def step(self, state: State, face: int, count: int, adjoins: bool = False) -> State:
+    def step(self, state: State, face: int, count: int, ahead: int = 0) -> State:
         passed, counts = state[0] + 1, dict([*state[2], (face, count)])
         due = [self.items.item(number, counts) for number in self._due[passed]]
         self.items.run.spend(20 + len(counts) * (2 + len(due)))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from math import comb
 from operator import mul, sub
 
@@ -49,6 +49,31 @@ def showing_exactly(widest: int, number: int, run: Budget) -> list[int]:
         differences = list(map(sub, differences[1:], differences))
         onto.append(differences[0])
     return onto
+
+
+def showing_by_largest_set(
+    widest: int, numbers: Collection[int], caps: Sequence[int], run: Budget
+) -> dict[int, Sequence[Sequence[int]]]:
+    """By number of dice, and then of faces from none up, the rolls that show just those with no set above each cap.
+
+    The last cap must allow any set.
+    """
+    if len(caps) == 1:
+        return {n: [[ways] for ways in [int(not n), *showing_exactly(min(n, widest), n, run)]] for n in numbers}
+    most, tables = max(numbers), []
+    widest = min(widest, most)
+    run.spend(len(caps) * widest * most * (4 + 2 * weight_steps(widest**most) ** 2))
+    for cap in caps:
+        table, mates = [[1] + [0] * most], [comb(n, cap) for n in range(most)]
+        for faces in range(1, widest + 1):
+            fewer, ways = table[-1], [0]
+            # The last die starts a set or joins one, unless that one is full.
+            for n in range(most):
+                ways.append(faces * (fewer[n] + ways[n] - (mates[n] * fewer[n - cap] if n >= cap else 0)))
+            table.append(ways)
+        tables.append(table)
+    by_faces = [list(zip(*rows, strict=True)) for rows in zip(*tables, strict=True)]
+    return {n: [own[n] for own in by_faces[: n + 1]] for n in numbers}
 
 
 def faces_shown(sides: int, number: int, run: Budget) -> Dist:

@@ -1,17 +1,14 @@
-"""Reads fair dice by only the sizes of their sets, or by only the faces that show."""
+"""Reads fair dice by only the sizes of their sets."""
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from math import comb
-from operator import mul
 
 from rulesc.exact.budget import Budget
 from rulesc.exact.laws import OUTCOME_STEPS, Dist, from_outcomes, weight_steps
-from rulesc.exact.patterns import is_fair, showing_exactly
-from rulesc.exact.polynomials import unpacked, width_for
-from rulesc.exact.views import OVER_FACES, Shapes, View
+from rulesc.exact.patterns import is_fair
+from rulesc.exact.views import OVER_FACES, View
 from rulesc.values import Value
 
 _Sizes = tuple[int, ...]
@@ -38,33 +35,6 @@ def by_sets(die: Dist, size: int, views: Sequence[View], run: Budget) -> Dist | 
     run.spend(len(splits) * (OUTCOME_STEPS + weight_steps(total) + len(views) * (8 + len(faces))))
     outcomes = [tuple([reader(sizes) for reader in readers]) for sizes, _ in splits]
     return from_outcomes(outcomes, [ways for _, ways in splits], total)
-
-
-def by_faces_shown(die: Dist, size: int, views: Sequence[View], run: Budget) -> Dist | None:
-    """For views that only ask which faces show. All choices of so many faces are equally likely."""
-    for view in views:
-        if not (view.kind == "run" or (view.gather and view.cuts == (0, 1))) or view.end - view.start < size:
-            return None
-    if not size or not die.weights or not is_fair(die):
-        return None
-    faces, width = sorted(die.weights), width_for(2, len(die.weights))
-    shapes, rows = Shapes(views, faces, size, run), {0: 1}
-    # A row has the number of choices for each number of faces chosen.
-    most = (1 << 8 * width * (min(size, len(faces)) + 1)) - 1
-    for face in faces:
-        run.spend(len(rows) * (12 + (most.bit_length() >> 8)))
-        (unshown, shown), following = shapes.moves(face, face > faces[0], 0, 1, 0), defaultdict[int, int](int)
-        for state, row in rows.items():
-            following[state + unshown[state]] += row
-            if longer := (row << 8 * width) & most:
-                following[state + shown[state]] += longer
-        rows = following
-    rolls = [0, *showing_exactly(min(size, len(faces)), size, run)]
-    run.spend(len(rows) * len(rolls) * (2 + weight_steps(rolls[-1])))
-    weights = {
-        state: ways for state, row in rows.items() if (ways := sum(map(mul, unpacked(row, width, len(rolls)), rolls)))
-    }
-    return from_outcomes(zip(*shapes.columns(list(weights)), strict=True), weights.values(), len(faces) ** size)
 
 
 def _reader(view: View, faces: list[int], run: Budget) -> Callable[[_Sizes], Value] | None:

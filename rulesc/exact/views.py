@@ -79,26 +79,26 @@ class View(NamedTuple):
 
 class _Shape(NamedTuple):
     first: Any
-    step: Callable[[Any, int, int, bool], Any]
-    """From the state, the face, how many dice show it, and whether it adjoins the face before."""
+    step: Callable[[Any, int, int, int], Any]
+    """From the state, the face, how many dice show it, and how many faces follow it without a gap."""
     finish: Callable[[Any], Value]
 
 
 def _longest_run(view: View) -> _Shape:
-    enough = view.cuts[-1] if view.cuts else None
+    """The state is the best run, and the length of the one under way if that can still beat it."""
 
-    def step(state: tuple[int, int], face: int, count: int, adjoins: bool) -> tuple[int, int]:
-        length = (state[1] + 1 if adjoins else 1) if count else 0
+    def step(state: tuple[int, int], face: int, count: int, ahead: int) -> tuple[int, int]:
+        length = state[1] + 1 if count else 0
         best = view.banded(length) if length > state[0] else state[0]
-        return best, 0 if best == enough else length
+        return best, length if view.banded(length + ahead) > best else 0
 
     return _Shape((0, 0), step, lambda state: state[0])
 
 
 _SHAPES = {
-    "set": _Shape(0, lambda best, face, count, adjoins: max(best, count), int),
-    **dict.fromkeys(_OPPOSITES, _Shape(0, lambda ties, face, count, adjoins: ties or count, int)),
-    "items": _Shape((), lambda kept, face, count, adjoins: kept + (face,) * count, pool_of),
+    "set": _Shape(0, lambda best, face, count, ahead: max(best, count), int),
+    **dict.fromkeys(_OPPOSITES, _Shape(0, lambda ties, face, count, ahead: ties or count, int)),
+    "items": _Shape((), lambda kept, face, count, ahead: kept + (face,) * count, pool_of),
 }
 
 
@@ -109,13 +109,22 @@ def _shape_of(view: View, faces: Sequence[int], run: Budget) -> _Shape:
     if view.kind not in OVER_FACES or view.score is None:
         return _longest_run(view) if view.kind == "run" else _SHAPES[view.kind]
     score = cache(view.score)
+    if view.kind == "tally":
+        return _tally(score, set(view.faces))
     return _best_face(OVER_FACES[view.kind], score, {face: score((face, 0)) for face in view.faces})
+
+
+def _tally(score: Callable[[Value], int], named: set[int]) -> _Shape:
+    def step(total: int, face: int, count: int, ahead: int) -> int:
+        return total + score((face, count)) - score((face, 0)) if face in named else total
+
+    return _Shape(sum([score((face, 0)) for face in named]), step, int)
 
 
 def _best_face(pick: Callable[..., Value], score: Callable[[Value], Value], unshown: dict[int, Value]) -> _Shape:
     """The state is the best score of a face that shows, and those faces that would have beaten it by not showing."""
 
-    def step(state: Value, face: int, count: int, adjoins: bool) -> Value:
+    def step(state: Value, face: int, count: int, ahead: int) -> Value:
         if not count or face not in unshown:
             return state
         best = pick([*state[0], score((face, count))])
@@ -142,18 +151,23 @@ class Shapes:
         self.numbers = {self.states[0]: 0}
         self.names_faces = any([view.kind in ("items", "linked", *OVER_FACES) for view in views])
         self.steps = 30 + size * self.names_faces
+        longest = max([view.banded(view.end - view.start) for view in views if view.kind == "run"], default=0)
+        self.ahead = [0] * len(faces)
+        """For each face, how many follow it without a gap, as far as a run can care."""
+        for n in range(len(faces) - 2, -1, -1) if longest else ():
+            self.ahead[n] = min(longest, self.ahead[n + 1] + 1) * (abs(faces[n] - faces[n + 1]) == 1)
         self._moves: dict[Any, Moves] = {}
         self._lists: dict[Any, list[Moves]] = {}
 
-    def moves(self, face: int, adjoins: bool, placed: int, most: int, gap: int) -> list[Moves]:
-        """By how many dice show a face."""
-        face = face if self.names_faces else 0
-        if (found := self._lists.get((face, adjoins, placed, most, gap))) is None:
-            found = self._lists[face, adjoins, placed, most, gap] = []
+    def moves(self, face: int, position: int, placed: int, most: int, gap: int) -> list[Moves]:
+        """By how many dice show a face, which comes at that position."""
+        face, ahead = face if self.names_faces else 0, self.ahead[position]
+        if (found := self._lists.get((face, ahead, placed, most, gap))) is None:
+            found = self._lists[face, ahead, placed, most, gap] = []
             shown = [_told_apart(view.lowered(gap), placed, most) for view in self.views]
             for counts in zip(*shown, strict=True):
-                if (moves := self._moves.get((face, adjoins, counts))) is None:
-                    moves = self._moves[face, adjoins, counts] = Moves(self, face, counts, adjoins)
+                if (moves := self._moves.get((face, ahead, counts))) is None:
+                    moves = self._moves[face, ahead, counts] = Moves(self, face, counts, ahead)
                 found.append(moves)
         return found
 
@@ -169,13 +183,13 @@ class Shapes:
 class Moves(dict[int, int]):
     """By state number, how far a face moves it. Worked out as states turn up."""
 
-    def __init__(self, shapes: Shapes, face: int, counts: Sequence[int], adjoins: bool) -> None:
-        self.owner, self.face, self.counts, self.adjoins = shapes, face, counts, adjoins
+    def __init__(self, shapes: Shapes, face: int, counts: Sequence[int], ahead: int) -> None:
+        self.owner, self.face, self.counts, self.ahead = shapes, face, counts, ahead
 
     def __missing__(self, number: int) -> int:
         owner = self.owner
         moved = zip(owner.shapes, owner.states[number], self.counts, strict=True)
-        state = tuple([shape.step(old, self.face, count, self.adjoins) for shape, old, count in moved])
+        state = tuple([shape.step(old, self.face, count, self.ahead) for shape, old, count in moved])
         if state not in owner.numbers:
             owner.run.spend(owner.steps)
             owner.numbers[state] = len(owner.states)

@@ -1,0 +1,98 @@
+"""Pools that are read by classes of like faces, against the plain definition and hand calculation."""
+
+import random
+from collections import Counter
+from fractions import Fraction
+from math import comb, factorial
+
+import pytest
+from plainly import PROMISE, Chosen, assert_same, budget, chances, dist_of, every_pool
+
+import rulesc
+from rulesc.exact import alike
+from rulesc.exact.bags import Bag, Reading
+from rulesc.exact.laws import as_dist
+from rulesc.exact.units import Single
+
+SCORES = [lambda face: face > 2, lambda face: (face > 3) - (face == 1), lambda face: 2]
+FIVE = "count(p, 6..)", "max(p)", "min(p)", "largest_set(p)", "longest_run(p)"
+
+
+def random_readings(rng):
+    shown = rng.choice([lambda pair: int(pair[1] > 0), lambda pair: pair[0] if pair[1] else 3])
+    choices = [
+        Reading("sum", score=rng.choice(SCORES)),
+        Reading("sum", score=rng.choice(SCORES)),
+        Reading("sum", (("kh", 1),), rng.choice([None, abs])),
+        Reading("sum", (("kl", 1),), rng.choice([None, abs])),
+        Reading(rng.choice(["tally", "max", "min"]), score=shown, faces=rng.sample(range(-2, 8), 4)),
+    ]
+    shaped = rng.sample([Reading("set"), Reading("run")], rng.randint(1, 2))
+    return rng.sample(readings := [*rng.sample(choices, rng.randint(1, 4)), *shaped], len(readings))
+
+
+@pytest.mark.parametrize("is_cut", [False, True])
+@pytest.mark.parametrize("is_varying", [False, True])
+def test_against_every_hand(monkeypatch, is_varying, is_cut):
+    rng, joins, joined = random.Random(2 * is_varying + is_cut), [], alike._joined
+    monkeypatch.setattr("rulesc.exact.arranged.are_few", lambda *_: False)
+    monkeypatch.setattr(alike, "_FEW_DICE", 2)
+    monkeypatch.setattr(alike, "fold_within", lambda *_: None)
+    monkeypatch.setattr(alike, "_joined", lambda *arguments: joins.append(1) or joined(*arguments))
+
+    def die(missing=0):
+        return dist_of(
+            {face: rng.choice([1, 1, 1, 2]) for face in rng.sample(range(-1, 7), rng.randint(1, 5))}, missing
+        )
+
+    for _ in range(60):
+        fixed, readings = (die(is_cut), rng.randint(2, 4)), random_readings(rng)
+        units, arrangements = [(Single(fixed[0]), fixed[1])], [([fixed], 1)]
+        if is_varying:
+            numbers = dist_of({(rng.randint(0, 1), rng.randint(0, 2)): rng.randint(1, 9) for _ in range(3)})
+            units.append((chosen := Chosen(die(), die(), numbers), 1))
+            arrangements = [([fixed, *chosen.pool.with_more(more)], share) for more, share in chances(numbers).items()]
+        expected = Counter()
+        for groups, share in arrangements:
+            for pool, chance in every_pool(groups).items():
+                expected[tuple(reading.of(pool) for reading in readings)] += share * chance
+        assert_same(as_dist(Bag(units).read(readings, budget()), budget()), dict(expected), not is_cut)
+    assert len(joins) > 25
+
+
+def test_forty_d12_read_in_five_ways():
+    odds = rulesc.odds(f"let p = 40d12; [{', '.join(FIVE)}]", max_work=10_000_000)
+    # Four dice on each face from 2 to 11, or five on each from 1 to 9 but 5.
+    assert odds[24, 11, 2, 4, 10] == Fraction(factorial(40), 24**10 * 12**40)
+    assert odds[20, 9, 1, 5, 4] == Fraction(factorial(40), 120**8 * 12**40)
+    assert odds[40, 7, 7, 40, 1] == Fraction(1, 12**40)
+
+
+@pytest.mark.parametrize("pool", ["40d20", "40d10!", "pool(20d6, 20d10)"])
+def test_five_readings_that_are_added_up(pool):
+    def mean(question):
+        odds = rulesc.odds(f"let p = {pool}; {question}", max_work=8_000_000)
+        assert odds.error_bound < PROMISE
+        return Fraction(sum(value * weight for value, weight in odds.weights.items()), odds.total)
+
+    # Each reading alone has a method of its own.
+    factors = 1, 1, -1, 1, 1
+    apart = sum(factor * mean(reading) for factor, reading in zip(factors, FIVE, strict=True))
+    assert abs(mean("{} + {} - {} + {} + {}".format(*FIVE)) - apart) < 100 * PROMISE
+
+
+def test_sets_and_runs_of_forty_d100():
+    odds = rulesc.odds("let p = 40d100; [largest_set(p), longest_run(p)]", max_work=3_000_000)
+    # Forty faces that all adjoin, or of which no two do.
+    assert odds[1, 40] == Fraction(61 * factorial(40), 100**40)
+    assert odds[1, 1] == Fraction(comb(61, 40) * factorial(40), 100**40)
+
+
+def test_a_count_and_the_sets_of_a_hundred_exploding_dice():
+    odds = rulesc.odds("let p = 100d10!; [count(p, 10), largest_set(p)]", max_work=8_000_000)
+    # Eight tens among 108 dice, of which the last is not one. The other faces show at most 12 times, and one does.
+    ways = {0: Fraction(1)}
+    for _ in range(9):
+        ways = {n: sum(ways.get(n - k, 0) * Fraction(1, factorial(k)) for k in range(13)) for n in range(101)}
+    chance = comb(107, 8) * factorial(100) * ways[100] / 10**108
+    assert 0 <= chance - odds[8, 12] <= odds.error_bound < PROMISE
