@@ -12,6 +12,7 @@ from operator import add, itemgetter, mul
 from typing import Any
 
 from rulesc.exact.budget import Budget
+from rulesc.exact.direction import descends
 from rulesc.exact.laws import Dist, from_outcomes, weight_steps
 from rulesc.exact.layout import SHAPE_MASK, Layout, Step
 from rulesc.exact.rounding import RoundedDice
@@ -21,7 +22,6 @@ from rulesc.exact.views import IN_ORDER, View
 
 _Faces = list[tuple[list[int], Sequence[int]]]
 """Groups of faces in the order in which they are passed, with how one die of each moves each sum."""
-_FEW_LOWEST = 3
 # For the memory that one more combination of dice takes.
 _STATE_STEPS = 40
 _BIT_PRODUCTS_A_STEP = 120_000
@@ -61,26 +61,17 @@ def _supply(pool: Varying, is_descending: bool, may_cut: bool, run: Budget) -> L
     return LikeDice(*pool.groups[0])
 
 
-def _counts_high_faces(views: Sequence[View], groups: Groups) -> bool:
-    """Whether a run is read with counts that the lower half of the faces leave alone, and need not carry along."""
-    faces = sorted([face for die, _ in groups for face in die.weights])
-    scores = [view.score for view in views if view.kind == "sum"]
-    if len(set(faces)) < len(faces) or not scores or not any([view.kind in ("run", "linked") for view in views]):
-        return False
-    return all([score and not any(map(score, faces[: len(faces) // 2])) for score in scores])
-
-
 class _Fold:
     def __init__(self, pool: Varying, views: Sequence[View], run: Budget, may_cut: bool) -> None:
         groups, self.is_varying = pool.groups, bool(pool.draws)
         has_kept = any([type(die) is Kept for die, _ in groups])
-        self.run, self.is_mixed = run, len(groups) > 1 or has_kept
+        self.run = run
         self.size = size = pool.size(max)
         sides = sum([len(die.weights) for die, _ in groups])
         for view in views:
             run.spend(2 * len(view.faces) * (size + 2) + (view.kind == "set") * sides * (view.end - view.start))
         partial = [view for view in views if view.end - view.start < size]
-        descending = self._descends(views, partial, pool)
+        descending = descends(views, pool, len(groups) > 1 or has_kept)
         self.views = views if descending else [view.flipped(size) for view in views]
         kinds = {view.kind for view in self.views}
         self.is_steady = "last" not in kinds and all([view.kind == "sum" for view in partial])
@@ -95,20 +86,6 @@ class _Fold:
         self.layout = Layout(self.views, faces, size, self.supply.total, run)
         self.steps = self._steps()
         self._lanes: dict[int, tuple[list[int], list[Sequence[int]]]] = {}
-
-    def _descends(self, views: Sequence[View], partial: Sequence[View], pool: Varying) -> bool:
-        """Start from the end that the views are nearer to, since the dice beyond them need no placing."""
-        if not partial:
-            is_ascending = any([view.kind == "first" for view in views]) and not self.is_mixed
-            return not (is_ascending or _counts_high_faces(views, pool.groups))
-        from_below = self.size - min([view.start for view in partial])
-        is_high = max([view.end for view in partial]) <= from_below
-        wholes = [view for view in views if view not in partial]
-        if self.is_mixed:
-            # Mixed dice become alike on the way down, but all draws would have to be made first.
-            return is_high or bool(wholes) or (from_below > _FEW_LOWEST and len(pool.draws) < 2)
-        # If all need placing anyway, what is read last is not carried along. Counts soon need no more placing.
-        return is_high == all([view.kind == "sum" and view.score for view in wholes])
 
     def result(self, deadline: int = 0) -> Dist:
         self.deadline = deadline
