@@ -68,7 +68,7 @@ def test_forty_d12_read_in_five_ways():
     assert odds[40, 7, 7, 40, 1] == Fraction(1, 12**40)
 
 
-@pytest.mark.parametrize("pool", ["40d20", "40d10!", "pool(20d6, 20d10)"])
+@pytest.mark.parametrize("pool", ["40d20", "40d10!", "40d6!!", "pool(20d6, 20d10)"])
 def test_five_readings_that_are_added_up(pool):
     def mean(question):
         odds = rulesc.odds(f"let p = {pool}; {question}", max_work=8_000_000)
@@ -96,3 +96,17 @@ def test_a_count_and_the_sets_of_a_hundred_exploding_dice():
         ways = {n: sum(ways.get(n - k, 0) * Fraction(1, factorial(k)) for k in range(13)) for n in range(101)}
     chance = comb(107, 8) * factorial(100) * ways[100] / 10**108
     assert 0 <= chance - odds[8, 12] <= odds.error_bound < PROMISE
+
+
+def test_the_rarest_sets_of_compounding_dice_are_dropped_within_the_bound():
+    odds = rulesc.odds("let p = 30d10!!; [largest_set(p), count(p, 6..), min(p)]")
+    found = Counter()
+    for (size, *_), weight in odds.weights.items():
+        found[size] += Fraction(weight, odds.total)
+    assert odds.error_bound < PROMISE
+    for size in range(16, 31):
+        # Only one face can show on more than half of the dice. Nine have each chance of a tenth, a hundredth and so on.
+        shares = [Fraction(1, 10**depth) for depth in range(1, 20)]
+        chance = sum(9 * comb(30, size) * share**size * (1 - share) ** (30 - size) for share in shares)
+        assert 0 <= chance - found[size] <= odds.error_bound
+    assert 16 < max(found) < 30

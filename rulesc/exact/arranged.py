@@ -55,7 +55,15 @@ def all_views(groups: Groups, views: Sequence[View], run: Budget, may_cut: bool 
 
 
 def of_many(pool: Varying, views: Sequence[View], run: Budget, may_cut: bool) -> Dist:
-    return by_classes(pool, views, run, may_cut) or fold(pool.groups, views, run, may_cut, pool.draws)
+    if found := by_classes(pool, views, run, may_cut):
+        return found
+    sets = [n for n, view in enumerate(views) if view.kind == "set" and not view.cuts]
+    if not (may_cut and sets) or pool.draws or not (rare := patterns.rare_set(pool.groups, run)):
+        return fold(pool.groups, views, run, may_cut, pool.draws)
+    # A fold's rows have a copy for each size of set, so those that are too rare to count share one, and are dropped.
+    banded = [view._replace(cuts=tuple(range(rare + 1))) if n in sets else view for n, view in enumerate(views)]
+    found = fold(pool.groups, banded, run, may_cut)
+    return Dist({own: n for own, n in found.weights.items() if all([own[at] < rare for at in sets])}, found.total)
 
 
 def _uncut(groups: Groups, views: Sequence[View], run: Budget) -> Dist:

@@ -1,4 +1,4 @@
-"""Sets and runs among like fair dice, by counting instead of by going face by face."""
+"""Sets and runs, mostly among like fair dice, by counting instead of by going face by face."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ from operator import mul, sub
 
 from rulesc.exact.budget import Budget
 from rulesc.exact.laws import Dist, weight_steps
+
+_SCALE = 1024
 
 
 def is_fair(die: Dist) -> bool:
@@ -39,6 +41,15 @@ def largest_set(sides: int, number: int, run: Budget) -> Dist:
         tail.append(total - beyond)
         beyond += sides * comb(number, most) * (sides - 1) ** (number - most)
     return _from_cumulative(at_most + tail[::-1], total)
+
+
+def rare_set(groups: Sequence[tuple[Dist, int]], run: Budget) -> int | None:
+    """The least size of set, if any, that is too rare to count. Some n dice would all have to match the first."""
+    size = sum([number for _, number in groups])
+    match = max([_SCALE * max(die.weights.values(), default=0) // die.total + 1 for die, _ in groups])
+    run.spend(size * (4 + size // 8))
+    sizes = range(2, size + 1)
+    return next((n for n in sizes if comb(size, n) * match ** (n - 1) * run.precision * 4 < _SCALE ** (n - 1)), None)
 
 
 def showing_exactly(widest: int, number: int, run: Budget) -> list[int]:
