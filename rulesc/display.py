@@ -23,19 +23,23 @@ def fraction(number: Number) -> str:
 def decimal(number: Number, places: int, trim: bool = True) -> str:
     """A number rounded to some decimal places, halves away from zero."""
     scaled = (2 * abs(number.numerator) * 10**places + number.denominator) // (2 * number.denominator)
+    return ("-" if number.numerator < 0 and scaled else "") + _with_point(scaled, places, trim)
+
+
+def _with_point(scaled: int, places: int, trim: bool) -> str:
     text = digits(scaled).rjust(places + 1, "0")
     whole, rest = text[: len(text) - places], text[len(text) - places :]
     rest = rest.rstrip("0") if trim else rest
-    return ("-" if number < 0 and scaled else "") + whole + ("." + rest if rest else "")
+    return whole + ("." + rest if rest else "")
 
 
 def percent(chance: Number, places: int = 1, trim: bool = True) -> str:
     """A chance as a percentage that never rounds the possible to 0% or the uncertain to 100%."""
-    least = Fraction(1, 10**places)
-    if 0 < chance * 100 < least / 2:
-        return f"<{decimal(least, places)}%"
-    if 0 < (1 - chance) * 100 <= least / 2:
-        return f">{decimal(100 - least, places)}%"
+    weight, total, units = chance.numerator, chance.denominator, 100 * 10**places
+    if 0 < 2 * units * weight < total:
+        return f"<{_with_point(1, places, trim)}%"
+    if 0 < 2 * units * (total - weight) <= total:
+        return f">{_with_point(units - 1, places, trim)}%"
     return decimal(chance * 100, places, trim) + "%"
 
 

@@ -103,13 +103,14 @@ class Range(NamedTuple):
 class Record(dict[str, Value]):
     """Named values: a record, a table's row or a filled-in sheet. Never changed once built."""
 
+    # With the hash in a slot, only sheets need a `__dict__`, which is as large as the record itself.
+    __slots__ = ("__dict__", "_hash")
     sheet = ""
-    _hash = 0
 
     def __hash__(self) -> int:  # type: ignore[override]
-        if not self._hash:
-            self._hash = hash(frozenset(self.items()))
-        return self._hash
+        if not (found := getattr(self, "_hash", 0)):
+            found = self._hash = hash(frozenset(self.items()))
+        return found
 
 
 class Map:

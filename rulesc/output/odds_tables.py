@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import accumulate, repeat
+from itertools import accumulate, chain, repeat
 from math import isqrt
 from typing import Any
 
@@ -65,9 +65,13 @@ def without_faint_tails(outcomes: Sequence[Any], all_odds: Sequence[Odds]) -> tu
     return faint(outcomes), len(outcomes) - faint(outcomes[::-1])
 
 
+def _outcomes(all_odds: Sequence[Odds]) -> list[Any]:
+    return list(all_odds[0]) if len(all_odds) == 1 else in_rank_order(dict.fromkeys(chain(*all_odds)))
+
+
 def bands_of(all_odds: Sequence[Odds]) -> list[tuple[str, list[Any]]]:
     """The rows of a table of outcomes. Too many numbers are shown in bands, and their faint tails as one band each."""
-    outcomes = in_rank_order({outcome: None for odds in all_odds for outcome in odds})
+    outcomes = _outcomes(all_odds)
     is_endless = any(odds.error_bound for odds in all_odds)
     if not all(map(has_numbers, all_odds)) or (len(outcomes) <= _MOST_ROWS and not is_endless):
         return [(label(outcome), [outcome]) for outcome in outcomes]
@@ -169,7 +173,7 @@ def _figures(answers: Sequence[Answer]) -> tuple[str, list[dict[str, str]]]:
         return "chance of true" if all(truths) else "chance of true, or mean" if any(truths) else "mean", [
             {"": each} for each in figures
         ]
-    outcomes = in_rank_order({outcome: None for odds in all_odds for outcome in odds})
+    outcomes = _outcomes(all_odds)
     if len(outcomes) > _MOST_OUTCOME_COLUMNS:
         likeliest = [max(odds.weights.items(), key=lambda item: item[1]) for odds in all_odds]
         return "likeliest result", [
