@@ -110,3 +110,34 @@ def test_the_rarest_sets_of_compounding_dice_are_dropped_within_the_bound():
         chance = sum(9 * comb(30, size) * share**size * (1 - share) ** (30 - size) for share in shares)
         assert 0 <= chance - found[size] <= odds.error_bound
     assert 16 < max(found) < 30
+
+
+@pytest.mark.parametrize(
+    ("question", "work", "outcome", "chance"),
+    [
+        ("12d20; min(f for f in 1..21 if not (f in p))", 50_000, 13, Fraction(factorial(12), 20**12)),
+        ("20d20; max([if f in p then 0 else f for f in 1..20])", 100_000, 20, Fraction(19, 20) ** 20),
+        (
+            "40d20; [sum(lowest(p, 2)), largest_set(highest(p, 5)), count(p, 6)]",
+            1_000_000,
+            (11, 5, 39),
+            Fraction(40, 20**40),
+        ),
+        (
+            "pool(40d{0, 0, 0, 1, 2}, 40d6ro1); [max(p), count(p, 1), longest_run(p)]",
+            12_000_000,
+            (1, 80, 1),
+            Fraction(1, (5 * 36) ** 40),
+        ),
+    ],
+)
+def test_questions_that_suit_only_one_method(question, work, outcome, chance):
+    assert rulesc.odds(f"let p = {question}", max_work=work)[outcome] == chance
+
+
+def test_the_lowest_of_dice_that_explode_on_two_faces():
+    odds = rulesc.odds("let p = 40d10!>=9; [sum(lowest(p, 3)), count(p, ..2), largest_set(p)]", max_work=1_500_000)
+    found = Fraction(sum(weight for (lowest, *_), weight in odds.weights.items() if lowest == 3), odds.total)
+    # Each of the forty dice ends on one of eight faces, and three or more end on 1.
+    chance = sum(Fraction(comb(40, ones) * 7 ** (40 - ones), 8**40) for ones in range(3, 41))
+    assert 0 <= chance - found <= odds.error_bound < PROMISE

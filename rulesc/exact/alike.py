@@ -45,9 +45,9 @@ def by_classes(pool: Varying, views: Sequence[View], run: Budget, may_cut: bool 
     classes = classes_of(pool, faces, sums.values(), size if showing else 0, run)
     if len(classes) > _MOST_CLASSES or (steps := _steps(pool, classes, showing.values(), bool(sets))) > _MOST_STEPS:
         return None
-    # The cost of a fold is hard to foresee, so it is tried for as long as it promises to be quicker.
+    # The cost of a fold is hard to foresee, so it is tried first. Giving it up wastes work, so it may be a bit slower.
     is_plain = len(classes) == 1 and kinds.isdisjoint(("set", "sum"))
-    if not is_plain and (found := fold_within(steps, pool, views, run, may_cut)):
+    if not is_plain and (found := fold_within(2 * steps, pool, views, run, may_cut)):
         return found
     numbers = dice_by_class(pool, classes, run, may_cut)
     shown = choices_of_faces(classes, showing, size, run) if showing else Half({}, [1], width_for(1))
@@ -64,7 +64,10 @@ def _by_faces_shown(view: View, size: int, faces: Sequence[int], is_varying: boo
     if view.end - view.start < size:
         return None
     if view.kind in OVER_FACES:
-        return view if all([len(set(table[1:])) < 2 for table in view.by_count(faces).values()]) else None
+        tables, pick = view.by_count(faces).values(), OVER_FACES[view.kind]
+        # Faces that would win by not showing have to be remembered one by one, unless a fold keeps the best score.
+        is_brief = view.kind == "tally" or all([pick(table[:2]) == table[-1] for table in tables])
+        return view if is_brief and all([len(set(table[1:])) < 2 for table in tables]) else None
     return view if view.kind == "run" or (view.gather and view.cuts == (0, 1)) else None
 
 
@@ -77,7 +80,8 @@ def _steps(pool: Varying, classes: Sequence[FaceClass], showing: Collection[View
     ways = comb(dice + others, others) * prod([len(draw.weights) for draw in pool.draws])
     states = prod([1 + min(faces, size) // 2 for view in showing if view.kind not in ENDS])
     states *= 1 + faces // 2 * ({view.kind for view in showing} >= set(ENDS))
-    by_way = 60 + prod([1 + each.most * 2 // 3 for each in classes]) * (8 + size * has_set)
+    # The dice of several kinds reach each way by many routes.
+    by_way = 60 * len(free) ** 2 + prod([1 + each.most * 2 // 3 for each in classes]) * (8 + size * has_set)
     return _SETUP_STEPS + ways * by_way + faces * states * (10 + classes[-1].next_place // 20)
 
 

@@ -9,37 +9,38 @@ from rulesc.exact.varying import Varying
 from rulesc.exact.views import View
 
 _FEW_LOWEST = 3
+_FEW_HIGHEST = 5
 
 
 def descends(views: Sequence[View], pool: Varying, is_mixed: bool) -> bool:
-    size = pool.size(max)
+    size, kinds = pool.size(max), {view.kind for view in views}
     partial = [view for view in views if view.end - view.start < size]
     wholes = [view for view in views if view.end - view.start == size]
-    has_ties = any([view.kind == "first" for view in views])
-    from_below = size - min([view.start for view in partial], default=size)
-    if wholes and not has_ties and from_below <= _FEW_LOWEST and _draws_top_faces(pool):
-        return False
+    sums = [view for view in wholes if view.kind == "sum"]
+    has_total = not all([view.score for view in sums])
+    if "last" not in kinds and all([view.end > _FEW_HIGHEST for view in partial]) and _draws_top_faces(pool):
+        # How many dice explode would be carried along in a total, or by a loop that counts them.
+        top = max(pool.groups[1][0].weights)
+        if has_total or any([view.gather and top in view.faces for view in views]):
+            return False
+    if not is_mixed and not kinds.isdisjoint(("first", "last")):
+        return "first" not in kinds
     if not partial:
-        return not (has_ties and not is_mixed) and not _gains_by_ascending(views, pool, is_mixed)
-    # The dice beyond the views need no placing, nor do any once no face that is left is counted.
-    is_high = max([view.end for view in partial]) <= from_below
+        if has_total:
+            # The long tail of a compounding die would widen the total.
+            return is_mixed or pool.is_exact
+        # Counts of high faces would multiply the states of a run.
+        return not (sums and "run" in kinds and _count_one_half(sums, pool.groups, True))
+    from_above, from_below = max([view.end for view in partial]), size - min([view.start for view in partial])
+    is_high = from_above <= from_below
     if is_mixed:
         # Mixed dice become alike on the way down, but all draws would have to be made first.
         return is_high or bool(wholes) or (from_below > _FEW_LOWEST and len(pool.draws) < 2)
-    others = [view for view in wholes if view.kind != "first"]
-    if not all([view.kind == "sum" and view.score for view in others]):
-        return not is_high
-    is_narrow = max([view.end - view.start for view in partial]) <= size // 4
-    return is_high != (is_narrow and bool(others) and _count_one_half(others, pool.groups, not is_high))
-
-
-def _gains_by_ascending(views: Sequence[View], pool: Varying, is_mixed: bool) -> bool:
-    """The long tail of a compounding die would widen a total, and counts of high faces would multiply runs."""
-    sums = [view for view in views if view.kind == "sum"]
-    if not all([view.score for view in sums]):
-        return not is_mixed and not pool.is_exact
-    has_run = any([view.kind in ("run", "linked") for view in views])
-    return has_run and bool(sums) and _count_one_half(sums, pool.groups, True)
+    if has_total or len(sums) < len(wholes):
+        return not is_high or "linked" in kinds
+    # The dice beyond the views need no placing, nor do any once no face that is left is counted.
+    is_narrow = kinds == {"sum"} and min(from_above, from_below) <= size // 4
+    return is_high != (is_narrow and bool(sums) and _count_one_half(sums, pool.groups, not is_high))
 
 
 def _draws_top_faces(pool: Varying) -> bool:

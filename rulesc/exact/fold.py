@@ -26,6 +26,8 @@ _Faces = list[tuple[list[int], Sequence[int]]]
 _STATE_STEPS = 40
 _BIT_PRODUCTS_A_STEP = 120_000
 _LONGEST_UNROUNDED_BITS = 256
+# Later faces have fewer dice left to place.
+_FACES_FORESEEN = 6
 
 
 def fold(groups: Groups, views: Sequence[View], run: Budget, may_cut: bool = False, draws: Sequence[Dist] = ()) -> Dist:
@@ -39,13 +41,13 @@ def fold(groups: Groups, views: Sequence[View], run: Budget, may_cut: bool = Fal
 def fold_within(steps: int, pool: Varying, views: Sequence[View], run: Budget, may_cut: bool) -> Dist | None:
     """Gives up once it is on course to take more than so many steps."""
     try:
-        return _Fold(pool, views, run, may_cut).result(run.spent + steps)
+        return _Fold(pool, views, run, may_cut, run.spent + steps).result()
     except _TooSlow:
         return None
 
 
 class _TooSlow(Exception):
-    """If the faces to come cost as much as this one, the fold will end too late."""
+    """If the next few faces cost as much as this one, the fold will end too late."""
 
 
 def _supply(pool: Varying, is_descending: bool, may_cut: bool, run: Budget) -> LikeDice | MixedDice:
@@ -62,10 +64,11 @@ def _supply(pool: Varying, is_descending: bool, may_cut: bool, run: Budget) -> L
 
 
 class _Fold:
-    def __init__(self, pool: Varying, views: Sequence[View], run: Budget, may_cut: bool) -> None:
+    def __init__(self, pool: Varying, views: Sequence[View], run: Budget, may_cut: bool, deadline: int = 0) -> None:
         groups, self.is_varying = pool.groups, bool(pool.draws)
         has_kept = any([type(die) is Kept for die, _ in groups])
-        self.run = run
+        self.run, self.deadline = run, deadline
+        """If there is one, the steps that may have been spent by the end."""
         self.size = size = pool.size(max)
         sides = sum([len(die.weights) for die, _ in groups])
         for view in views:
@@ -87,8 +90,7 @@ class _Fold:
         self.steps = self._steps()
         self._lanes: dict[int, tuple[list[int], list[Sequence[int]]]] = {}
 
-    def result(self, deadline: int = 0) -> Dist:
-        self.deadline = deadline
+    def result(self) -> Dist:
         supply, layout, finished = self.supply, self.layout, dict[int, int]()
         key, row = layout.start([faces[0] for faces, _ in self.steps])
         left, weight = supply.start([faces for faces, _ in self.steps])
@@ -183,7 +185,8 @@ class _Fold:
         spacing, row_bits = layout.spacing, layout.row_bits
         last_mask = layout.best.after[step.position] if layout.best else 0
         steady = layout.by_count(step, 0) if self.is_steady else None
-        deadline = self.deadline and run.spent + (self.deadline - run.spent) // min(len(self.steps) - step.position, 6)
+        foreseen = min(len(self.steps) - step.position, _FACES_FORESEEN)
+        deadline = self.deadline and run.spent + (self.deadline - run.spent) // foreseen
         for left, rows in layer.items():
             placed, splits = self.supply.splits(left, step.reach)
             ways_bits = splits[len(splits) // 2][1].bit_length() if splits else 0
