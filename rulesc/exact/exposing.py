@@ -11,7 +11,7 @@ from rulesc.exact.readings import selection_of
 from rulesc.exact.records import taken_apart
 from rulesc.exact.sinking import sink, vanishes
 from rulesc.exact.stages import Bindings
-from rulesc.exact.terms import flat_let, is_collection, is_plain_list, may_skip
+from rulesc.exact.terms import flat_let, holds_whole_numbers, is_collection, is_plain_list, may_skip
 from rulesc.exact.together import passage
 from rulesc.exact.totals import add_up_early
 from rulesc.ir import operations
@@ -160,7 +160,7 @@ def _is_worth_repeating(value: Node) -> bool:
     """A list of the faces that a pool shows is."""
     if type(value) is not Each or is_random(value) or can_fail(value):
         return False
-    return type(value.parts[0]) is Const and any(each.type == POOL for each in value.free)
+    return type(value.parts[0]) is Const and any(holds_whole_numbers(each.type) for each in value.free)
 
 
 def _is_view(node: Node, pools: frozenset[Local]) -> bool:

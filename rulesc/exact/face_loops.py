@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rulesc.exact.linking import Gather
-from rulesc.exact.readings import SCORES, Match, Spec, asked_count, distinct_faces, scoring, tally
+from rulesc.exact.readings import SCORES, Match, Spec, asked_count, distinct_faces, is_read_by_face, scoring, tally
 from rulesc.exact.terms import (
     IS_SOME,
     builtin,
@@ -96,7 +96,8 @@ def _linked(node: Apply, face: Local) -> Match | None:
     (which,), (source, body), gather = loop.locals, loop.parts, _GATHERS[name]
     if is_random(body) or can_fail(body) or may_be_undecided(body) or not (gather.kept or _gives_numbers(body, name)):
         return None
-    pools = body.free & {asked[0] for each in walk(body) if (asked := asked_count(each))}
+    counted = body.free & {asked[0] for each in walk(body) if (asked := asked_count(each))}
+    pools = [each for each in counted if is_read_by_face(each, loop)]
     if len(pools) != 1:
         return None
     (pool,), cuts = pools, {0}

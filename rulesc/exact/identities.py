@@ -17,6 +17,7 @@ from rulesc.exact.terms import (
     TUPLE,
     at_ends,
     builtin,
+    holds_whole_numbers,
     is_whole,
     is_whole_sum,
     may_skip,
@@ -41,7 +42,7 @@ from rulesc.ir.nodes import (
     is_operation,
 )
 from rulesc.ir.operations import ADD_ALL, IS_SKIPPED
-from rulesc.types import INT, POOL, Type
+from rulesc.types import INT
 from rulesc.values import SKIPPED, Range
 
 _Variables = TypeVar("_Variables", bound=Collection[Local])
@@ -64,7 +65,7 @@ def restated(node: Node) -> Node:
         return node.rebuilt([node.parts[0], _against_extreme(node.parts[1], node.locals[0])])
     if type(node) is Let:
         widths = {local: value.parts[0] for local, value in node.bindings if is_operation(value, "largest_set")}
-        rolled = {local for local, value in node.bindings if _holds_whole_numbers(local.type) and is_random(value)}
+        rolled = {local for local, value in node.bindings if holds_whole_numbers(local.type) and is_random(value)}
         picks = {local: value for local, value in node.bindings if is_operation(value, "max", "min")}
         node = _everywhere(_everywhere(node, widths, _widest_face), picks, _ties)
         return _everywhere(node, rolled, _guarded_extreme)
@@ -229,10 +230,6 @@ def _everywhere(node: Node, variables: _Variables, rewrite: Callable[[Node, _Var
     )
 
 
-def _holds_whole_numbers(type_: Type) -> bool:
-    return type_ == POOL or (type_.kind == "list" and type_.item.kind == "int")
-
-
 def _guarded_extreme(node: Node, rolled: set[Local]) -> Node | None:
     """`if size(xs) == 0 then 0 else max(xs)` need not tell all the sizes apart."""
     match node:
@@ -250,7 +247,7 @@ def _ties(node: Node, picks: dict[Local, Node]) -> Node | None:
     """`count(p, max(p))` is one reading of a pool."""
     if not is_operation(node, "count of") or type(pool := node.parts[0]) is not Var:
         return None
-    if not _holds_whole_numbers(pool.local.type):
+    if not holds_whole_numbers(pool.local.type):
         return None
     wanted = node.parts[1]
     match picks.get(wanted.local) if type(wanted) is Var else wanted:

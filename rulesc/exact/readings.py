@@ -14,6 +14,7 @@ from rulesc.exact.terms import (
     IS_SOME,
     NOT,
     SUBTRACT,
+    holds_whole_numbers,
     is_collection,
     is_var,
     is_whole,
@@ -210,7 +211,12 @@ def asked_count(node: Node) -> tuple[Local, Node] | None:
     if not is_operation(node, "has", "count of"):
         return None
     pool, wanted = node.parts[::-1] if is_operation(node, "has") else node.parts
-    return (pool.local, wanted) if type(pool) is Var and pool.local.type == POOL else None
+    return (pool.local, wanted) if type(pool) is Var and holds_whole_numbers(pool.local.type) else None
+
+
+def is_read_by_face(counted: Local, loop: Each) -> bool:
+    """A list beside another list or a pool may well hold no roll, as in `face in wilds`."""
+    return counted.type == POOL or not any([is_collection(each.type) for each in loop.free - {counted}])
 
 
 def how_many(node: Node, which: Local, count_in: Callable[[Local], Node | None]) -> Node | None:
@@ -241,7 +247,9 @@ def tally(node: Node, face: Local) -> Match | None:
     is_pick = is_operation(node, *PICKS)
     pools = {source.local} if is_pick and type(source) is Var and is_collection(source.local.type) else set()
 
-    def count_in(pool: Local) -> Node:
+    def count_in(pool: Local) -> Node | None:
+        if pool not in loop.free or not is_read_by_face(pool, loop):
+            return None
         pools.add(pool)
         return item_of(face, 1)
 

@@ -34,6 +34,10 @@ def is_collection(type_: Type) -> bool:
     return type_ == POOL or type_.kind == "list"
 
 
+def holds_whole_numbers(type_: Type) -> bool:
+    return type_ == POOL or (type_.kind == "list" and type_.item.kind == "int")
+
+
 def is_var(node: Node, local: Local) -> bool:
     return type(node) is Var and node.local is local
 

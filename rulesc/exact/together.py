@@ -13,6 +13,7 @@ from rulesc.exact.terms import (
     CHANGES,
     IS_SOME,
     count_edges,
+    holds_whole_numbers,
     is_whole_sum,
     item_of,
     may_be_undecided,
@@ -124,7 +125,8 @@ def _shown(node: Node, face: Local) -> Match | None:
             test = node.rebuilt([count, edge])
         case _:
             return None
-    return Match(pool, Spec("tally", score=test, faces=Const((wanted,))), IS_SOME) if pool.local.type == POOL else None
+    spec = Spec("tally", score=test, faces=Const((wanted,)))
+    return Match(pool, spec, IS_SOME) if holds_whole_numbers(pool.local.type) else None
 
 
 def _threshold(node: Node, face: Local) -> Match | None:
