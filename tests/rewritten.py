@@ -209,6 +209,21 @@ class Shapes:
         answer = self.both(lambda: self.filled(OF_FACES, self.pick(["c", "c", loop()])))
         return self.question(f"let p = {pool}; let q = 2d2; let c = {loop()}; {answer}")
 
+    def pools_that_a_loop_changes(self):
+        loops = ["[a for a in $x if a $is $n]"] * 4 + ["[a for a in $x if d2 == 1]", "[min(a, $n) for a in $x]"]
+        loops += ["[if a == 1 then d2 else a for a in $x]", "[2 - a for a in $x if a $is 2]", "highest($x, $n)"]
+        loops += ["[6 // (a - k) for a in $x]", "[a + k for a in [b for b in $x if b $is 2] if a != 3]"]
+        pool = self.pick([self.pick(POOLS), self.pick(["2d2!o", "d3!", "d3!p", "pool(d2, d3!o)", "(k)d2!o", "d4!p"])])
+        lets = f"let q = {pool}; let p = {self.filled(loops, self.pick(['q', 'q', pool]))}; let wild = [1, 3]"
+        readings = ["largest_set($x)", "count(count($x, f) $is $n for f in 0..3)", "sum(f for f in 1..3 if f in $x)"]
+        readings += ["max(count($x, f) for f in wild)", "count(f in $x and f in wild for f in 1..3)"]
+        readings += ["count(f in $x and not (f + 1 in $other) for f in 1..3)", "sum(count($x, a) for a in $x)"]
+        readings += ["count(a $is 2 and d2 == 1 for a in $x)", "largest_set([a > d2 for a in $x])"]
+        readings += ["max(pool(highest(pool($x), 1), 0))", "largest_set(highest($x, 2))"]
+        kinds = readings, readings, READINGS
+        answer = self.both(lambda: self.filled(self.pick(kinds), self.pick("ppppq"), other=self.pick("pq")))
+        return self.question(f"{lets}; {answer}")
+
     def branches_that_read_apart(self):
         def reading():
             return self.filled([*READINGS, *["w", "sum(p)", "count(p, 1)", "count(p, 2..)", "max(p)"] * 8], "p")
@@ -509,6 +524,7 @@ SHAPES = [
     Shapes.rolls_for_each_item,
     Shapes.opposed_pools,
     Shapes.loops_over_faces,
+    Shapes.pools_that_a_loop_changes,
     Shapes.branches_that_read_apart,
     Shapes.sums_and_ends,
     Shapes.separate_rolls,

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from rulesc.diagnostics import RulesError
 from rulesc.exact import bags, pools
 from rulesc.exact.budget import Budget
-from rulesc.exact.laws import Law, Uncertain, bind, combine, listed
+from rulesc.exact.changed import each_die
+from rulesc.exact.laws import Law, Mixture, Uncertain, bind, combine, listed
 from rulesc.exact.readings import Spec
 from rulesc.exact.shortcuts import Shortcut
 from rulesc.exact.units import Score
@@ -83,11 +84,19 @@ class Loop(NamedTuple):
             run.spend(self.steps)
             return item if item is SKIPPED else body(item)
 
+        def over_die(face: Value) -> Law:
+            return listed(over_item(face), run)
+
         try:
-            if self.is_unordered and type(source) is bags.Bag and (dice := source.plain_dice()):
-                run.spend(sum([number + self.steps * len(die.weights) for die, number in dice]))
-                items = [(bind(die, lambda face: listed(body(face), run), run), number) for die, number in dice]
-                return pools.series([each for item, number in items for each in [item] * number])
+            if self.is_unordered and type(source) is Mixture:
+                return source.map(lambda part: self.over(run, part, body), run)
+            if self.is_unordered and type(source) is bags.Bag and not source.selections:
+                if dice := source.plain_dice():
+                    run.spend(sum([number for _, number in dice]))
+                    items = [(bind(die, over_die, run), number) for die, number in dice]
+                    return pools.series([each for item, number in items for each in [item] * number])
+                if changed := each_die(source, over_die, run):
+                    return changed
             if type(source) is pools.Series:
                 run.spend(self.steps * len(source.items))
                 results = {each: combine([each], over_item, run) for each in dict.fromkeys(source.items)}

@@ -56,7 +56,7 @@ class Reading(NamedTuple):
     def faces_among(self, groups: Sequence[tuple[Dist, int]]) -> Sequence[int]:
         if self.faces or not (self.kind in OVER_FACES or self.gather):
             return self.faces
-        return list({0}.union(*[dist.weights for dist, _ in groups]))
+        return list(set[int]().union(*[dist.weights for dist, _ in groups], [0]))
 
     def of(self, items: Value) -> Value:
         """The plain definition, for dice that have been rolled."""
@@ -86,8 +86,8 @@ class Reading(NamedTuple):
         """The same sum, with nothing added for one face."""
         score = self.score or int
         if self.picks_one or not (blank or self.score):
-            return self._replace(joins=0)
-        return self._replace(score=lambda face: 0 if face == blank else score(face), joins=0)
+            return self
+        return self._replace(score=lambda face: 0 if face == blank else score(face))
 
 
 TOTAL = Reading()
@@ -120,7 +120,7 @@ class Bag(Lazy):
 
     def _dice(self) -> list[tuple[Dist, int]] | None:
         """So many dice of each kind, unless how many there are is itself left to chance."""
-        dice = [(unit.dist, n) for unit, n in self.units if type(unit) is Single and SKIPPED not in unit.dist.weights]
+        dice = [(unit.dist, n) for unit, n in self.units if type(unit) is Single and not unit.may_be_absent]
         return dice if len(dice) == len(self.units) else None
 
     def plain_dice(self) -> list[tuple[Dist, int]] | None:
@@ -137,20 +137,23 @@ class Bag(Lazy):
             return self._read_arranged(dice, readings, run)
         if found := self._read_with_blanks(readings, run):
             return found
-        if (ended := self._without_explosions(readings)) is not self:
+        if (ended := self._without_explosions(readings, run)) is not self:
             return ended.read(readings, run)
         if len(self.units) > 1 and not self.selections and (found := self._read_each_unit(readings, run)):
             return found
         return self._read_varying(joined([unit.in_pool(number, run) for unit, number in self.units]), readings, run)
 
-    def _without_explosions(self, readings: Sequence[Reading]) -> Bag:
+    def _without_explosions(self, readings: Sequence[Reading], run: Budget) -> Bag:
         """Where only other faces are counted, each die is as good as the last that it leads to."""
-        if self.selections or not all(
-            [each.kind in OVER_FACES and each.faces and not each.selections for each in readings]
-        ):
+        if self.selections or any([each.selections for each in readings]):
             return self
-        faces = {face for each in readings for face in each.faces}
-        units = [(unit.on_only(faces), number) for unit, number in self.units]
+        if not all([each.kind == "sum" or (each.kind in OVER_FACES and each.faces) for each in readings]):
+            return self
+
+        def matters(face: int) -> bool:
+            return any([(each.score or int)(face) if each.kind == "sum" else face in each.faces for each in readings])
+
+        units = [(unit.on_only(matters, run), number) for unit, number in self.units]
         return self if units == list(self.units) else Bag(units)
 
     def _read_each_unit(self, readings: Sequence[Reading], run: Budget) -> Law:
@@ -226,6 +229,9 @@ class Bag(Lazy):
         faces = [face for die, _ in dice for face in die.weights if face is not SKIPPED]
         blank = min(1, 1, *faces) - 1 if "h" in ends else max(-1, -1, *faces) + 1
         filled = [(mapped(die, lambda face: blank if face is SKIPPED else face, run), number) for die, number in dice]
+        if any([each.picks_one for each in readings]):
+            # A blank that is picked must still be seen.
+            readings = [each._replace(joins=0) for each in readings]
         law = as_dist(self._read_arranged(filled, [each.without(blank) for each in readings], run), run)
         return _failing(law, [each.picks_one for each in readings], blank, run)
 

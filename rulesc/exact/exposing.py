@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from rulesc.exact.face_loops import over_faces
+from rulesc.exact.face_loops import over_faces, unfiltered
 from rulesc.exact.identities import folded, fused, over_each_pool
 from rulesc.exact.inlining import Inliner
-from rulesc.exact.named_pools import with_join_named, with_sizes
+from rulesc.exact.named_pools import with_join_named, with_own_source, with_sizes
 from rulesc.exact.opposed import Opposed, with_opposed
 from rulesc.exact.readings import selection_of
 from rulesc.exact.records import taken_apart
@@ -113,6 +113,8 @@ class Exposer(Inliner):
                 return flat_let([*before, *value.bindings, (local, value.parts[-1])], rest)
             if is_operation(value, "pool") and (joined := self._joined(before, local, value, rest)):
                 return joined
+            if own := with_own_source(before, local, value, rest):
+                return own
             if _is_worth_repeating(value) and self.may_copy(value, 4):
                 return flat_let(before, substitute(rest, {local: value}))
             if vanishes(local, value, rest):
@@ -145,14 +147,14 @@ class Exposer(Inliner):
         bindings: list[tuple[Local, Node]] = []
         aliases: dict[Local, Node] = {}
         for local, value in node.bindings:
-            value = self.expose(substitute(value, aliases) if value.free & aliases.keys() else value, pools)
+            value = self.expose(unfiltered(substitute(value, aliases)) if value.free & aliases.keys() else value, pools)
             if type(value) in (Var, Const) or (_is_view(value, pools) and self.may_copy(value, 4)):
                 aliases[local] = value
                 continue
             bindings.append((local, value))
             if is_collection(local.type) and is_random(value):
                 pools |= {local}
-        body = substitute(node.parts[-1], aliases) if aliases else node.parts[-1]
+        body = unfiltered(substitute(node.parts[-1], aliases)) if aliases else node.parts[-1]
         return let(bindings, self.expose(body, pools))
 
 

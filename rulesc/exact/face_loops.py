@@ -3,7 +3,18 @@
 from __future__ import annotations
 
 from rulesc.exact.linking import Gather
-from rulesc.exact.readings import SCORES, Match, Spec, asked_count, distinct_faces, is_read_by_face, scoring, tally
+from rulesc.exact.readings import (
+    SCORES,
+    Match,
+    Spec,
+    asked_count,
+    can_test_faces,
+    distinct_faces,
+    filter_of,
+    is_read_by_face,
+    scoring,
+    tally,
+)
 from rulesc.exact.terms import (
     IS_SOME,
     builtin,
@@ -28,6 +39,7 @@ from rulesc.ir.nodes import (
     Var,
     choose,
     is_operation,
+    substitute,
     walk,
 )
 from rulesc.types import INT
@@ -55,6 +67,19 @@ def over_faces(node: Node, face: Local) -> Match | None:
         return match
     loops = [each for each in (_as_loop(node), node) if each and Each in map(type, each.parts)]
     return next(filter(None, (tally(each, face) or _linked(each, face) for each in loops)), None)
+
+
+def unfiltered(node: Node, loop_items: frozenset[Local] = frozenset()) -> Node:
+    """In a loop over faces, a filtered pool has as many dice on a face as the whole pool, or none."""
+    if not is_operation(node, "count of", "has") or type(node.parts[at := is_operation(node, "has")]) is not Each:
+        inner = loop_items.union(node.locals) if type(node) is Each else loop_items
+        return node.rebuilt([unfiltered(part, inner) for part in node.parts]) if node.parts else node
+    (item,), (pool, body), wanted = node.parts[at].locals, node.parts[at].parts, node.parts[not at]
+    is_face = wanted.free & loop_items and is_whole(wanted) and not is_random(wanted) and not can_fail(wanted)
+    if not is_face or not (test := filter_of(body, item)) or is_random(test) or not can_test_faces(pool, test):
+        return node.rebuilt([unfiltered(part, loop_items) for part in node.parts])
+    whole = node.rebuilt([wanted, pool] if at else [pool, wanted])
+    return choose(substitute(test, {item: wanted}), whole, Const(False if at else 0))
 
 
 def _rank_compared(node: Apply, face: Local) -> Match | None:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from rulesc.exact.stages import Bindings
 from rulesc.exact.terms import ONE_DIE_EACH, flat_let, replaced
-from rulesc.ir.dice import window
+from rulesc.ir.dice import DiceTerm, window
 from rulesc.ir.graph import is_random
-from rulesc.ir.nodes import Apply, Const, Let, Local, Node, Operation, Roll, Var, apply, is_operation, let, walk
+from rulesc.ir.nodes import Apply, Const, Each, Let, Local, Node, Operation, Roll, Var, apply, is_operation, let, walk
 from rulesc.types import POOL
 
 
@@ -52,3 +53,32 @@ def with_join_named(node: Let) -> Node | None:
             )
             return flat_let([*node.bindings[:after], (whole, join)], rest)
     return None
+
+
+def with_own_source(before: Bindings, local: Local, value: Node, rest: Node) -> Node | None:
+    """Dice that are only named to be filtered, changed or kept are rolled there, so that the result is a pool too.
+
+    Kept dice are not independent, so a loop over them gives no pool. They get a name, and the loop is read through it.
+    """
+    source = value.parts[0]
+    if type(value) is Each and _is_kept(source) and not is_random(value.parts[1]):
+        named = Local("", POOL)
+        return flat_let([*before, (named, source), (local, value.rebuilt([Var(named), value.parts[1]]))], rest)
+    if type(source) is not Var or (roll := dict(before).get(source.local)) is None or not is_random(roll):
+        return None
+    others = [binding for binding in before if binding[0] is not source.local]
+    readers = rest, *value.parts[1:], *[other for _, other in others]
+    if any([source.local in each.free for each in readers]) or (type(value) is Each and _is_kept(roll)):
+        return None
+    return flat_let([*others, (local, value.rebuilt([roll, *value.parts[1:]]))], rest)
+
+
+def _is_kept(pool: Node) -> bool:
+    match pool:
+        case Roll(parts=[Const(value=throw)]):
+            return bool(throw.selections)
+        case Roll(parts=[Apply(operation=Operation(detail=DiceTerm(keeps_all=False)))]):
+            return True
+        case Apply(parts=[Roll(), *_]):
+            return is_operation(pool, "highest", "lowest", "keep")
+    return False

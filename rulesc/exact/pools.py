@@ -215,14 +215,10 @@ def _as_part(bag: Bag, run: Budget) -> Bag:
     """A pool with kept dice as one with no selection of its own, where that can be done."""
     start, end = window(sum([number for _, number in bag.units]), bag.selections)
     is_one = end - start == 1 and bag.selections[-1] in (("kh", 1), ("kl", 1))
-    if is_one and all(_is_always_there(unit) for unit, _ in bag.units):
+    if is_one and not any([unit.may_be_absent for unit, _ in bag.units]):
         return Bag([(Single(as_dist(bag.total(run), run)), 1)])
     dice = Bag(bag.units).plain_dice()
     return Bag([(_KeptDice(bag, *dice[0]), 1)]) if dice and len(dice) == 1 and start < end else bag
-
-
-def _is_always_there(unit: Unit) -> bool:
-    return type(unit) is not Single or SKIPPED not in unit.dist.weights
 
 
 def select(law: Law, selections: Selections, plainly: Callable[[Value], Value], run: Budget) -> Law:

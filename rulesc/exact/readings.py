@@ -109,11 +109,19 @@ def selection_of(node: Apply) -> list[tuple[str, Node]] | None:
 
 def _is_cut_off(item: Node, face: Local, kept: list[tuple[str, Node]]) -> bool:
     """Whether a filter only leaves out what the selection wants least, so that it can as well come after."""
-    match item:
-        case Switch(parts=[Apply(parts=[Var(local=tested), Const()]) as test, Const(value=other), Var(local=given)]):
+    match filter_of(item, face):
+        case Apply(parts=[Var(local=tested), Const()]) as test:
             passing = (">", ">=") if [mode for mode, _ in kept] == ["kh"] else ("<", "<=") * (kept[0][0] == "kl")
-            return tested is face is given and other is SKIPPED and len(kept) == 1 and is_operation(test, *passing)
+            return tested is face and len(kept) == 1 and is_operation(test, *passing)
     return False
+
+
+def filter_of(item: Node, face: Local) -> Node | None:
+    """The test of a loop that leaves some items out and changes none."""
+    match item:
+        case Switch(parts=[test, Const(value=other), Var(local=given)]) if other is SKIPPED and given is face:
+            return test
+    return None
 
 
 def view_of(node: Node, face: Local) -> tuple[Node, Spec]:
@@ -173,6 +181,9 @@ def recognise(node: Node, face: Local) -> Match | None:
     if name in SCORES:
         score, finish = SCORES[name]
         return Match(source, scoring(spec, face, score and (lambda item: score(item, *parts))), finish)
+    if name == "largest_set" and spec.score and (test := filter_of(spec.score, face)) and can_test_faces(source, test):
+        count = choose(substitute(test, {face: item_of(face, 0)}), item_of(face, 1), _ZERO)
+        return Match(source, spec._replace(kind="max", score=count))
     if spec.score is not None:
         source, spec = collection, Spec("items")
     if name in _SHAPES:
@@ -180,6 +191,11 @@ def recognise(node: Node, face: Local) -> Match | None:
     if name == "nth":
         spec = spec.selecting("dh", apply(SUBTRACT, [parts[0], _ONE]))
     return Match(source, spec.selecting(PICKS[name], _ONE)._replace(kind="sum", picks_one=True))
+
+
+def can_test_faces(source: Node, test: Node) -> bool:
+    """Whether a filter's test can be put to any face, shown or not."""
+    return type(source) is Var and holds_whole_numbers(source.local.type) and not can_fail(test)
 
 
 SCORES: dict[str, tuple[Callable[..., Node] | None, Operation | None]] = {

@@ -7,7 +7,7 @@ from itertools import groupby
 from math import comb
 
 from rulesc.exact.budget import Budget
-from rulesc.exact.laws import OUTCOME_STEPS, Chained, Dist, Law, as_dist, bind, combine, weight_steps
+from rulesc.exact.laws import NEVER, OUTCOME_STEPS, Chained, Dist, Law, as_dist, bind, combine, mix, weight_steps
 from rulesc.exact.sums import ZERO, add_all, compound, convolve, repeated, repeats_before, span
 from rulesc.exact.varying import DRAW_STEPS, Varying, likely
 from rulesc.ir.dice import Die
@@ -42,6 +42,11 @@ def _binomial(number: int, hit: int, miss: int, run: Budget) -> list[tuple[int, 
 class Unit:
     """What is rolled so many times over to make up a pool."""
 
+    @property
+    def may_be_absent(self) -> bool:
+        """Whether a filter can leave it with no die."""
+        return False
+
     def scored(self, score: Score, number: int, run: Budget) -> Dist:
         """What one of these adds to a sum over `number` of them."""
         raise NotImplementedError
@@ -53,8 +58,8 @@ class Unit:
         """So many of each of these add up to the same sum."""
         return [(self.scored(score, number, run), number)]
 
-    def on_only(self, faces: set[int]) -> Unit:
-        """One that has as many dice on each of these faces."""
+    def on_only(self, matters: Callable[[int], bool], run: Budget) -> Unit:
+        """One that has as many dice on each face that matters, and that has an end if it can."""
         return self
 
     def in_pool(self, number: int, run: Budget) -> Varying:
@@ -69,7 +74,7 @@ class Single(Unit):
         self.dist = dist
 
     def scored(self, score: Score, number: int, run: Budget) -> Dist:
-        if SKIPPED in self.dist.weights:
+        if self.may_be_absent:
             return mapped(self.dist, lambda item: 0 if item is SKIPPED else score(item) if score else int(item), run)
         is_truth = type(next(iter(self.dist.weights), 0)) is bool
         return mapped(self.dist, score or (int if is_truth else None), run)
@@ -81,12 +86,21 @@ class Single(Unit):
         return super().summed(score, number, run)
 
     def in_pool(self, number: int, run: Budget) -> Varying:
-        if not (absent := self.dist.weights.get(SKIPPED)):
+        if not self.may_be_absent:
             return Varying([(self.dist, number)])
-        present = Dist({item: weight for item, weight in self.dist.weights.items() if item is not SKIPPED}, 1)
-        present, hit = _given(present), sum(present.weights.values())
-        numbers = Dist({(k,): weight for k, weight in _binomial(number, hit, absent, run)}, self.dist.total**number)
-        return Varying([(present, 0)], [numbers])
+        return Varying([(self.present(), 0)], [mapped(self.number_present(number, run), lambda n: (n,), run)])
+
+    @property
+    def may_be_absent(self) -> bool:
+        return SKIPPED in self.dist.weights
+
+    def present(self) -> Dist:
+        return _given(Dist({item: weight for item, weight in self.dist.weights.items() if item is not SKIPPED}, 1))
+
+    def number_present(self, number: int, run: Budget) -> Dist:
+        absent = self.dist.weights.get(SKIPPED, 0)
+        ways = _binomial(number, sum(self.dist.weights.values()) - absent, absent, run)
+        return Dist(dict(ways), self.dist.total**number) if absent else Dist({number: 1}, 1)
 
 
 class Exploding(Unit):
@@ -94,6 +108,13 @@ class Exploding(Unit):
 
     def __init__(self, first: tuple[Dist, Dist], added: tuple[Dist, Dist]) -> None:
         self.first, self.added = first, added
+
+    def faces(self) -> set[int]:
+        return {face for each in (*self.first, *self.added) for face in each.weights}
+
+    def with_faces(self, changed: Callable[[Dist], Dist]) -> Exploding:
+        first = changed(self.first[0]), changed(self.first[1])
+        return Exploding(first, first if self.added is self.first else (changed(self.added[0]), changed(self.added[1])))
 
     def scored(self, score: Score, number: int, run: Budget) -> Dist:
         return self._sum(score, 1, number, run)
@@ -114,9 +135,16 @@ class Exploding(Unit):
             return super().terms(score, number, run)
         return [(stop, number), (compound(self._further(number, run), go_on, run), 1)]
 
-    def on_only(self, faces: set[int]) -> Unit:
-        stop, go_on = self.first
-        return Single(_given(stop)) if self.added is self.first and faces.isdisjoint(go_on.weights) else self
+    def on_only(self, matters: Callable[[int], bool], run: Budget) -> Unit:
+        (stop, go_on), last = self.first, _given(self.added[0])
+        if any(map(matters, self.added[1].weights)):
+            return self
+        if self.added is self.first:
+            return Single(last)
+        if any(map(matters, go_on.weights)):
+            return Exploding(self.first, (last, NEVER)) if self.added[1].weights else self
+        either = {_given(stop): sum(stop.weights.values()), last: sum(go_on.weights.values())}
+        return Single(as_dist(mix(either, stop.total, run), run))
 
     def _sum(self, score: Score, number: int, sharing: int, run: Budget) -> Dist:
         """Each die ends in one that stops, after any number that do not. `sharing` sums share what may be cut off."""
