@@ -75,6 +75,14 @@ def test_deep_and_wide_rules(tmp_path, body, outcome, chance):
     assert load(tmp_path, f"rule f() {{\nlet x = d2\n{body}\n}}").odds("f()")[outcome] == chance
 
 
+@pytest.mark.parametrize("rolls", range(0, 24, 3))
+@pytest.mark.parametrize("loops", [7, 14, 21])
+def test_rolls_and_loops_share_pythons_limit_on_blocks(tmp_path, rolls, loops):
+    inner = nested("sum(X for iN in [x])", loops, nested("max(yN * yN, X)", rolls, "x * x"))
+    body = nested("let yN = d1 * x\nX", rolls, inner)
+    assert load(tmp_path, f"rule f() {{\nlet x = d2\n{body}\n}}").odds("f()")[4] == Fraction(1, 2)
+
+
 def test_a_comparison_with_an_estimate_stays_behind_its_guard():
     # The mean is 3, but is known only closely, so comparing it with 3 could not be decided.
     guarded = "let m = mean(d2!); let a = d6; if a != 3 then (if a > m then d2 else 0) else 0"

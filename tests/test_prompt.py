@@ -44,7 +44,8 @@ class Terminal:
         )
         os.close(far_end)
 
-    def type(self, keys, until="game> "):
+    def type(self, keys, until="\ngame> "):
+        """Waits for a new line's prompt, since libedit draws the same line's again as it edits."""
         os.write(self.keys, keys.encode())
         shown = b""
         while not shown.endswith(until.encode()):

@@ -72,7 +72,7 @@ def _set_up_editing(prepared: Prepared) -> None:
 
     readline.set_completer(complete)
     readline.set_completer_delims(string.whitespace + string.punctuation.replace(".", "").replace("_", ""))
-    readline.parse_and_bind("bind ^I rl_complete" if "libedit" in (readline.__doc__ or "") else "tab: complete")
+    readline.parse_and_bind("bind ^I rl_complete" if readline.backend == "editline" else "tab: complete")
     for line in _recall():
         with suppress(UnicodeError):
             readline.add_history(line)

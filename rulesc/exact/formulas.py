@@ -37,7 +37,7 @@ from rulesc.roller.run import Run
 from rulesc.types import POOL
 from rulesc.values import SKIPPED, Member, Value, extent
 
-# Python's compiler limits how deep an expression may nest.
+# Python's compiler limits how deep an expression may nest, and blocks, among which it counts comprehensions.
 _DEEPEST = 20
 _MOST_TERMS = 20
 _FEW_ITEMS = 30
@@ -96,7 +96,7 @@ class Formulas(Writer):
             return self.variable(node.local)
         if type(node) is Const:
             return self.given(node.value)
-        if self._depth == _DEEPEST or (self.is_full and len(node.parts) > 1):
+        if max(self._depth, self.indent) >= _DEEPEST or (self.is_full and len(node.parts) > 1):
             inner = Formulas(self.in_order(node.free), self.needs)
             inner.line(f"return {inner.formula(node)}")
             return self.calling(inner.compiled(), node)
@@ -155,7 +155,9 @@ class Formulas(Writer):
         """Applies `gather` to the Python list of a loop's items."""
         (first, source), item, body = self._named(node.parts[0]), self.variable(node.locals[0]), node.parts[1]
         items = f"{self.given(_paid_for)}(run, {source}, {self.given(1 + steps_of(body) // NODES_A_STEP)})"
+        self.indent += 1
         result, kept = self.formula(body), ""
+        self.indent -= 1
         if may_skip(body):
             name = self.temporary()
             result, kept = name, f" if ({name} := {result}) is not {self.given(SKIPPED)}"
