@@ -2,7 +2,6 @@
 
 import json
 import sys
-import types
 import typing
 from dataclasses import MISSING
 from pathlib import Path
@@ -20,9 +19,11 @@ CHOICES = (ast.Declaration, ast.Expression, ast.TypeName, ast.Die)
 
 def schema_of(hint):
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if isinstance(origin or hint, typing.TypeAliasType):
+        return schema_of(origin.__value__[arguments] if origin else hint.__value__)
     if origin is typing.Annotated:
         return {**schema_of(arguments[0]), **dict(arguments[1:])}
-    if origin in (typing.Union, types.UnionType):
+    if origin is typing.Union:
         return schema_of(arguments[0])
     if origin is typing.Literal:
         return {"enum": list(arguments)}

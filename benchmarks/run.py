@@ -25,7 +25,7 @@ from worker import ODDS
 
 HERE = Path(__file__).resolve().parent
 HOMES = HERE.parent / ".benchmark"
-REQUIREMENTS = {"icepool": "icepool==2.1.3", "dyce": "dyce==0.7.0", "d20": "d20==1.1.2"}
+REQUIREMENTS = {"icepool": "icepool==2.2.2", "dyce": "dyce==0.7.0", "d20": "d20==1.1.2"}
 # A measurement is repeated, and the best one counts, until it has been taken this often or for this long.
 MOST_REPEATS, MOST_SECONDS = 5, 3
 PATIENCE_SECONDS = 25

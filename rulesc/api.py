@@ -1,13 +1,11 @@
 """Rulesets and compiled expressions. Both are safe to share between threads."""
 
-from __future__ import annotations
-
 import os
 import random
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rulesc import limits
 from rulesc.arguments import from_python, type_for
@@ -24,9 +22,9 @@ from rulesc.syntax import ast
 from rulesc.syntax.parser import parse_expression, parse_type
 from rulesc.types import DICE, INT, POOL, WORD, Type, list_of
 from rulesc.values import Map, Value, pool_of
-
-if TYPE_CHECKING:
-    from rulesc.exact.session import Session
+lazy from rulesc.exact.laws import Dist
+lazy from rulesc.exact.session import Session, prepare
+lazy from rulesc.loader.rulesets import Loader, find_ruleset
 
 Progress = Callable[[float], None]
 Variables = tuple[tuple[str, Type], ...]
@@ -157,8 +155,6 @@ class Expression:
         try:
             session = self._idle.pop()
         except IndexError:
-            from rulesc.exact.session import Session
-
             return Session(max_work, progress)
         session.work, session.progress = max_work, progress
         session.renew()
@@ -167,8 +163,6 @@ class Expression:
     def sample_with(
         self, arguments: Sequence[Value], count: int, rng: random.Random | None = None, progress: Progress | None = None
     ) -> Odds:
-        from rulesc.exact.laws import Dist
-
         if count < 1:
             raise error("out-of-range", "an estimate needs at least one roll")
         tally: Counter[Value] = Counter()
@@ -239,8 +233,6 @@ class Ruleset:
         expression = Expression(
             self, text, tuple([(name, self._type(name, declared)) for name, declared in variables.items()])
         )
-        from rulesc.exact.session import Session, prepare
-
         prepare(expression.function)
         expression._idle.append(Session(limits.ODDS_WORK))
         return expression
@@ -267,8 +259,6 @@ class Ruleset:
 
     def sheet(self, path: str | os.PathLike[str]) -> Value:
         """A character from a YAML or JSON file, checked against this ruleset, to pass as a value."""
-        from rulesc.loader.rulesets import Loader
-
         loader = Loader(remember=True)
         function, _ = self.program.lower_character(loader.character(loader.source(os.fspath(path)), "sheet"))
         try:
@@ -285,8 +275,6 @@ def load(ruleset: str | os.PathLike[str], *, unsaved: Mapping[str, str] | None =
 
     `unsaved` gives, by absolute path, text to read in place of a file's.
     """
-    from rulesc.loader.rulesets import Loader, find_ruleset
-
     wanted = os.fspath(ruleset)
     loader = Loader(unsaved, remember=not unsaved)
     try:

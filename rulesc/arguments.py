@@ -1,7 +1,5 @@
 """Turns Python values and types into the language's."""
 
-from __future__ import annotations
-
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction

@@ -1,9 +1,8 @@
 """The one record in which every stage reports a mistake."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
+lazy from difflib import get_close_matches
 
 from rulesc import limits
 from rulesc.source import NOWHERE, Span
@@ -89,8 +88,6 @@ def too_deep(span: Span = NOWHERE) -> RulesError:
 
 def unknown(message: str, name: str, known: Iterable[str], span: Span = NOWHERE, hint: str = "") -> RulesError:
     """An unknown name, with the nearest known one as its fix."""
-    from difflib import get_close_matches
-
     similar = {each.casefold(): each for each in sorted(known) if abs(len(each) - len(name)) <= max(3, len(name))}
     # Comparing is quadratic, so a huge namespace is cut down to the names that start alike.
     candidates = [each for each in similar if len(similar) < 500 or each[:2] == name[:2].casefold()][:500]

@@ -1,7 +1,5 @@
 """Values as people read them, and as JSON holds them."""
 
-from __future__ import annotations
-
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any

@@ -1,7 +1,5 @@
 """A chance or mean of dice that have no end, which is known only to lie between two bounds."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Callable

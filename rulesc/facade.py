@@ -1,13 +1,13 @@
 """What `import rulesc` offers."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 
 from rulesc.api import NO_RULESET, Expression, Ruleset, load
 from rulesc.diagnostics import Diagnostic, RulesError
 from rulesc.results import Odds, Roll
+lazy from rulesc.analysis.validation import Validation
+lazy from rulesc.output.formatted import formatted
 
 __all__ = [
     "Diagnostic",
@@ -31,8 +31,6 @@ compile = NO_RULESET.compile
 
 def format(text: str) -> str:
     """The text of a rules file as `rulesc fmt` writes it. Raises `RulesError` if it does not parse."""
-    from rulesc.output.formatted import formatted
-
     return formatted(text)
 
 
@@ -40,8 +38,6 @@ def validate(
     *paths: str | os.PathLike[str], unsaved: Mapping[str, str] | None = None, books: bool = False
 ) -> list[Diagnostic]:
     """The mistakes and warnings in rulesets, sheets and books. Folders are walked, for books only with `books`."""
-    from rulesc.analysis.validation import Validation
-
     return (
         Validation(unsaved=unsaved, books=books).check([os.fspath(path) for path in paths] or [os.curdir]).diagnostics
     )

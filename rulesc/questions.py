@@ -1,7 +1,5 @@
 """Questions as users type them: expressions with modifiers and named values, swept over loops and rulesets."""
 
-from __future__ import annotations
-
 import random
 import re
 from collections.abc import Iterator, Mapping, Sequence

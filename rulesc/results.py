@@ -1,7 +1,5 @@
 """What a roll and a question about odds give back."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from fractions import Fraction
@@ -9,16 +7,14 @@ from functools import cached_property
 from itertools import chain
 from operator import itemgetter
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rulesc.diagnostics import error, listing, unknown
 from rulesc.display import printable, show
 from rulesc.estimate import Estimate
 from rulesc.roller import trace
 from rulesc.values import Map, Member, Missing, Modifier, Range, Record, Value, identifier
-
-if TYPE_CHECKING:
-    from rulesc.exact.laws import Dist
+lazy from rulesc.exact.laws import Dist
 
 _PLAIN = {int, bool}
 _NUMERIC = {*_PLAIN, Fraction, Estimate}

@@ -1,7 +1,5 @@
 """The sources of dice: chance, faces that are given, and a search for a roll that shows something."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
@@ -15,6 +13,7 @@ from rulesc.ir.nodes import Function
 from rulesc.roller.closures import invoke
 from rulesc.roller.run import Run
 from rulesc.values import Value
+lazy from rulesc.exact.session import Session
 
 _TRIES = 3_000
 _MOST_FACES_SHOWN = 60
@@ -28,9 +27,6 @@ class Roller(Run):
 
     def measure(self, function: Function, arguments: Sequence[Value]) -> Value:
         if self.session is None:
-            # Most rolls never ask for odds, and need not wait for the engine to load.
-            from rulesc.exact.session import Session
-
             self.session = Session(self.work)
         self.session.modifiers, self.session.depth = self.modifiers, self.depth
         return self.session.measure(function, arguments)

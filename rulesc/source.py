@@ -1,7 +1,5 @@
 """Source texts and places in them."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections.abc import Callable

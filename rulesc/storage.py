@@ -1,7 +1,5 @@
 """The package's own files: the data that ships with it, and its cache in the user's cache folder."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Callable

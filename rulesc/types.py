@@ -1,7 +1,5 @@
 """The types of the language, and their names in a designer's words."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from rulesc.values import Range

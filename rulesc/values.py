@@ -3,20 +3,18 @@
 Numbers are `int` or `Fraction`, text is `str`, and a list is a tuple.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from itertools import groupby
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 from unicodedata import category, normalize
 
 from rulesc.source import NOWHERE, Span
 
 # The checker has proved each value's type, which Python's type system cannot follow.
-Value: TypeAlias = Any
-Number: TypeAlias = int | Fraction
+type Value = Any
+type Number = int | Fraction
 
 
 def identifier(wording: str) -> str:

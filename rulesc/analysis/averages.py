@@ -4,8 +4,6 @@ Levels, bonuses and ranges are printed in the same shape, so a figure is blamed 
 that it is an average. `4d8 (13 hp)` is left alone: books print maximum and rolled hit points that way on purpose.
 """
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Checks the tables of a book against the dice that head them, and its printed averages."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Finds the questions that claims ask: each `chance` and `mean`, and each call of a rule that they make."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy

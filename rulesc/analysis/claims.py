@@ -1,7 +1,5 @@
 """Proves `expect` claims."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from fractions import Fraction
 

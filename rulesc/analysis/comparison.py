@@ -1,7 +1,5 @@
 """Puts the same questions to two versions of a ruleset, and collects the answers that differ."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress

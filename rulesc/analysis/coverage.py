@@ -1,7 +1,5 @@
 """Checks that every key has exactly one row. Tables in rules and tables in books both come here."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """How two answers to one question differ, in the few figures that a designer would quote."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterator
 from fractions import Fraction

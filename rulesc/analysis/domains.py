@@ -1,7 +1,5 @@
 """The values that a table's key can take, and how likely each is."""
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """What two versions of a ruleset define differently, judged by their text alone."""
 
-from __future__ import annotations
-
 import json
 import re
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Finds rules and tables in which every way through leads to another call."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 
 from rulesc.analysis.domains import spell_stretch

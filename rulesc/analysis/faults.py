@@ -1,7 +1,5 @@
 """Finds faults that constants and dice alone can reach, each with a roll that shows it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 
 from rulesc.analysis.paths import Step, isolate, known_bounds, steps_to

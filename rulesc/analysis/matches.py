@@ -1,7 +1,5 @@
 """Checks that a `match` has an arm for every value of its subject, and a value for every arm."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import reduce

@@ -3,8 +3,6 @@
 A variable is *open* if it depends on the caller. What depends only on constants and dice can be worked out alone.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Finds the questions to put to both versions of a ruleset, in its definitions."""
 
-from __future__ import annotations
-
 import random
 import re
 from collections.abc import Iterator, Sequence

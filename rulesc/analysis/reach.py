@@ -1,7 +1,5 @@
 """Finds a `with` whose modifier aims at nothing that its expression calls."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 

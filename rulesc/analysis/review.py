@@ -1,10 +1,7 @@
 """Runs every analysis on a checked ruleset. What has a mistake already is passed over, so that none is told twice."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import TypeVar
 
 from rulesc.analysis.claims import prove
 from rulesc.analysis.endless import check_call, endless_among, report_endless
@@ -28,8 +25,7 @@ from rulesc.roller.closures import invoke
 from rulesc.source import NOWHERE, Span
 from rulesc.values import Range
 
-_T = TypeVar("_T")
-_Analysis = Callable[[_T], Iterable[Diagnostic]]
+type _Analysis[T] = Callable[[T], Iterable[Diagnostic]]
 
 _WORK_REMEMBERED = 5_000_000
 # Looking for a fault is worth a little work at each place, and a few seconds in all.
@@ -135,7 +131,7 @@ class Review:
             self._attempt(claim, self._by_running(self._prove), claim)
         return self.diagnostics
 
-    def _attempt(self, subject: Symbol | Claim, analysis: _Analysis[_T], target: _T) -> None:
+    def _attempt[T](self, subject: Symbol | Claim, analysis: _Analysis[T], target: T) -> None:
         is_own = isinstance(subject, Claim) or subject.layer == self.names.top
         if not (outcome := _outcome(analysis, target)):
             return
@@ -152,11 +148,11 @@ class Review:
             found = [each._replace(notes=(*each.notes, note)) for each in found]
         self.diagnostics += found
 
-    def _by_running(self, analysis: _Analysis[_T]) -> _Analysis[_T]:
+    def _by_running[T](self, analysis: _Analysis[T]) -> _Analysis[T]:
         """Running the rules meets faults that mean something else once the other checks are done."""
         is_unsupplied = any(each.code == "missing-rule" for each in self.program.diagnostics)
 
-        def run(target: _T) -> Iterator[Diagnostic]:
+        def run(target: T) -> Iterator[Diagnostic]:
             for each in _outcome(analysis, target):
                 if each.code == "table-gap":
                     # The table has a row for all that it is meant for, so the argument is at fault.
@@ -252,7 +248,7 @@ def _shows_its_roll(symbol: Symbol) -> bool:
     )
 
 
-def _outcome(analysis: _Analysis[_T], target: _T) -> list[Diagnostic]:
+def _outcome[T](analysis: _Analysis[T], target: T) -> list[Diagnostic]:
     """What an analysis finds, up to and including a fault that stops it."""
     found: list[Diagnostic] = []
     try:

@@ -1,7 +1,5 @@
 """Checks a ruleset's lookup tables against the values that their keys can really take."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from rulesc.analysis.coverage import check_coverage

@@ -1,7 +1,5 @@
 """Validates files and folders: works out what each is, checks it once, and gathers the diagnostics."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -35,6 +33,8 @@ from rulesc.rolling import Given
 from rulesc.source import DataSpan
 from rulesc.syntax import ast
 from rulesc.syntax.comments import allowed_at
+lazy from rulesc.analysis.books import check_book
+lazy from rulesc.books.reading import is_book, read_book
 
 
 class _StoppableReview(Review):
@@ -150,9 +150,6 @@ class Validation:
     def _is_book(self, path: str) -> bool:
         if suffix_of(path) not in documents.SUFFIXES:
             return suffix_of(path) in TEXT_SUFFIXES
-        # Checking rules alone need not wait for the readers of books to load.
-        from rulesc.books.reading import is_book
-
         try:
             return is_book(Loader(self.unsaved).source(path)) and not _may_be_ours(path, set())
         except RulesError:
@@ -166,9 +163,6 @@ class Validation:
         return os.path.realpath(path) in map(os.path.realpath, loader.files)
 
     def _check_book(self, path: str, is_named: bool) -> None:
-        from rulesc.analysis.books import check_book
-        from rulesc.books.reading import read_book
-
         try:
             found = list(check_book(read_book(Loader(self.unsaved).source(path)), self.counts))
             self.counts["book"] += 1

@@ -1,13 +1,12 @@
 """Reads an oracle of Datasworn, the format of Ironsworn and its kin."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from rulesc.books.foundry import range_key, read_formula
 from rulesc.books.model import BookRow, BookTable
 from rulesc.source import Span
 from rulesc.syntax import ast
+lazy from rulesc.books.markdown import plain_text
 
 _TEXTS = ("text", "text2", "text3")
 
@@ -19,8 +18,6 @@ def is_oracle(data: dict[str, Any]) -> bool:
 
 
 def read_oracle(data: dict[str, Any], span: Span) -> BookTable:
-    from rulesc.books.markdown import plain_text
-
     fields = [name for name in _TEXTS if any(row.get(name) for row in data["rows"])] or ["text"]
     rows = []
     for position, row in enumerate(data["rows"]):

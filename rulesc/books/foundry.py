@@ -1,7 +1,5 @@
 """Reads a RollTable of Foundry Virtual Tabletop, under the field names of any version."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Reads the dice that head a column."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Reads the tables and running text of HTML, on its own or inside Markdown."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Respells the keys of a book's table so that the language reads them as the book means them."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 

@@ -1,7 +1,5 @@
 """Finds the tables in a printed grid: its header, its columns of keys, its folds and its parts."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise

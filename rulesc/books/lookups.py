@@ -1,7 +1,5 @@
 """Reads a grid that no dice head: a lookup, a list of things, or a list of weights."""
 
-from __future__ import annotations
-
 from rulesc.books.keys import extent, weighted
 from rulesc.books.model import BookRow, BookTable, Grid
 from rulesc.syntax import ast

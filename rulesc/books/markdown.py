@@ -1,7 +1,5 @@
 """Reads the tables and running text of Markdown."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections.abc import Iterator

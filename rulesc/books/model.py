@@ -1,7 +1,5 @@
 """What every kind of book is read into."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from rulesc.source import Source, Span

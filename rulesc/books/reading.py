@@ -1,7 +1,5 @@
 """Tells books from other files, and hands each to its reader."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 
@@ -16,6 +14,7 @@ from rulesc.loader.table_files import delimited_rows
 from rulesc.source import Source, Span
 from rulesc.syntax import ast
 from rulesc.syntax.cells import unmarked
+lazy from rulesc.books.markdown import read_markdown
 
 _CREDIT = re.compile(r"©|&copy;|Copyright \S*\s?[0-9]{4}|[Ll]icensed (?:under|for)|CC[- ]BY|Open Game Licen[cs]e")
 
@@ -38,8 +37,6 @@ def read_book(source: Source) -> Book:
     if suffix in documents.SUFFIXES:
         return _from_data(source)
     if suffix in (".md", ".markdown"):
-        from rulesc.books.markdown import read_markdown
-
         grids, prose = read_markdown(source)
     elif suffix in (".html", ".htm"):
         grids = html_grids(source.whole())

@@ -1,7 +1,5 @@
 """Lowers calls of rules, tables, sheets and modifiers."""
 
-from __future__ import annotations
-
 from itertools import chain
 
 from rulesc.checker.namespace import Symbol, name_span

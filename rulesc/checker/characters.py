@@ -1,7 +1,5 @@
 """Checks a character's data against the schema of its sheet, and lowers it to a call of that sheet."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """Lowers `expect` claims to functions that the validator can run."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from rulesc.checker.control import close_loops, open_loops

@@ -1,7 +1,5 @@
 """Lowers branches, `let`, lists, loops, records and `with`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from rulesc import limits

@@ -1,7 +1,5 @@
 """Which types fit where, and the IR that turns one into another."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple

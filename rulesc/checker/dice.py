@@ -1,7 +1,5 @@
 """Lowers dice terms."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 

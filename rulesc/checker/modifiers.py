@@ -1,7 +1,5 @@
 """Checks modifiers, and hands each effect to the rule or table that it aims at."""
 
-from __future__ import annotations
-
 from rulesc.checker.namespace import Namespace, Symbol
 from rulesc.checker.scope import Scope
 from rulesc.checker.signatures import parameters

@@ -1,7 +1,5 @@
 """Lowers names, members, fields and map lookups."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import chain
 

@@ -1,11 +1,9 @@
 """The names of a ruleset and of those that it extends, and what has been worked out about each."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Hashable
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from rulesc import limits
 from rulesc.checker.resolutions import Resolutions
@@ -21,7 +19,6 @@ from rulesc.values import Member, identifier
 # Stands for whatever has a mistake in it. Analysis runs the rest, and passes over anything that reaches this.
 BROKEN: Node = Apply(failing(Diagnostic("reported", "this has a mistake that is reported elsewhere")), [])
 
-_T = TypeVar("_T")
 _KINDS = {ast.Const: "constant", ast.Character: "character", ast.Broken: "broken"}
 
 
@@ -143,7 +140,7 @@ class Namespace:
                 symbol.members[name] = Member.of(name, label, position, symbol.members)
                 self.owners.setdefault(name, []).append(symbol)
 
-    def attempt(self, compute: Callable[[], _T], fallback: _T) -> _T:
+    def attempt[T](self, compute: Callable[[], T], fallback: T) -> T:
         """Report a mistake and carry on, so that one run finds them all."""
         try:
             return compute()
@@ -151,7 +148,7 @@ class Namespace:
             self.diagnostics += mistake.diagnostics
             return fallback
 
-    def once(self, key: Hashable, name: str, span: Span, compute: Callable[[], _T], fallback: _T) -> _T:
+    def once[T](self, key: Hashable, name: str, span: Span, compute: Callable[[], T], fallback: T) -> T:
         """Work something out when it is first needed, so that definitions may come in any order."""
         if key not in self.resolved:
             if key in self.pending:
@@ -168,7 +165,7 @@ class Namespace:
                 self.diagnostics += too_deep(span).diagnostics
             finally:
                 del self.pending[key]
-        found: _T = self.resolved[key]
+        found: T = self.resolved[key]
         return found
 
     def mark(self) -> tuple[int, int]:

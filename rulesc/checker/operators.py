@@ -1,7 +1,5 @@
 """Lowers literals, operators and built-in functions, by the signatures in the table of built-ins."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """Checks a whole ruleset, and expressions against it."""
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache

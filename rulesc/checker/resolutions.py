@@ -1,18 +1,14 @@
 """What the checker took each name to mean, kept only when an editor asks for it."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from rulesc.ir.builtins import Builtin
 from rulesc.ir.nodes import Local
 from rulesc.source import Span
 from rulesc.syntax import ast
 from rulesc.types import Type
-
-if TYPE_CHECKING:
-    from rulesc.checker.namespace import Symbol
-    from rulesc.checker.scope import Scope
+lazy from rulesc.checker.namespace import Symbol
+lazy from rulesc.checker.scope import Scope
 
 
 class MemberOf(NamedTuple):
@@ -27,7 +23,7 @@ class FieldOf(NamedTuple):
     name: str
 
 
-Meaning: TypeAlias = "Symbol | Local | Builtin | MemberOf | FieldOf"
+type Meaning = Symbol | Local | Builtin | MemberOf | FieldOf
 Binder = ast.Parameter | ast.Let | ast.Loop
 
 

@@ -1,7 +1,5 @@
 """Checks rules and constants."""
 
-from __future__ import annotations
-
 from rulesc.checker.conversions import Site, converter, unify
 from rulesc.checker.namespace import Namespace, Symbol, name_span
 from rulesc.checker.scope import MISTAKE, Scope, Typed, Want

@@ -1,9 +1,7 @@
 """The context in which an expression is checked and lowered to IR."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from rulesc import limits
 from rulesc.checker.conversions import Site, converter, force, mismatch, unify, why_text
@@ -36,14 +34,13 @@ class Want(NamedTuple):
 
 ANYTHING = Want()
 
-_Lowering = TypeVar("_Lowering", bound=Callable[["Scope", Any, Want], Typed])
 _LOWERINGS: dict[type, Callable[[Scope, Any, Want], Typed]] = {}
 
 
-def lowers(kind: type[ast.Expression]) -> Callable[[_Lowering], _Lowering]:
+def lowers[F: Callable[[Scope, Any, Want], Typed]](kind: type[ast.Expression]) -> Callable[[F], F]:
     """Registers the function that checks and lowers one kind of expression."""
 
-    def register(function: _Lowering) -> _Lowering:
+    def register(function: F) -> F:
         _LOWERINGS[kind] = function
         return function
 

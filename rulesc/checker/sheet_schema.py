@@ -1,7 +1,5 @@
 """Derives a JSON Schema from a `sheet` declaration."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Checks `sheet` declarations. Each becomes a function from its fields to a filled-in record."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The parameters of rules, tables, sheets and modifiers, and their defaults."""
 
-from __future__ import annotations
-
 from itertools import islice
 
 from rulesc import limits

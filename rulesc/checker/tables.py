@@ -1,7 +1,5 @@
 """Checks tables. A lookup becomes a function that picks a row, and a named table one function a column."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

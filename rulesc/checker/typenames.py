@@ -1,7 +1,5 @@
 """Turns types as they are written into types."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import chain
 

@@ -1,7 +1,5 @@
 """The command line. Each command is a module of this package, imported only when it is used."""
 
-from __future__ import annotations
-
 import atexit
 import gc
 import io
@@ -14,6 +12,7 @@ import click
 
 from rulesc.diagnostics import RulesError, error
 from rulesc.version import VERSION
+lazy from rulesc.cli.terminal import report
 
 COMMANDS = (
     "new",
@@ -66,8 +65,6 @@ class _Commands(click.Group):
         except OSError as refusal:
             failure = error("unwritable-file", f"the output cannot be written: {str(refusal.strerror).lower()}")
             sys.stdout = io.StringIO()
-        from rulesc.cli.terminal import report
-
         report(failure.diagnostics)
         sys.exit(1)
 

@@ -1,7 +1,5 @@
 """`rulesc compile`."""
 
-from __future__ import annotations
-
 import os
 
 import click

@@ -1,7 +1,5 @@
 """The names that Tab offers at the prompt."""
 
-from __future__ import annotations
-
 from rulesc.diagnostics import RulesError
 from rulesc.editor.vocabulary import fields_of, global_words, member_words
 from rulesc.questions import Prepared

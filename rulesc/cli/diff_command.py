@@ -1,7 +1,5 @@
 """`rulesc diff`."""
 
-from __future__ import annotations
-
 import json
 import os
 import sys

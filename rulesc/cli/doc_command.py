@@ -1,7 +1,5 @@
 """`rulesc doc`."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Sequence
@@ -17,6 +15,7 @@ from rulesc.display import printable
 from rulesc.loader.files import read_source
 from rulesc.loader.rulesets import enclosing_ruleset
 from rulesc.output.publishing.reference import SIGNATURE, Reference
+lazy from rulesc.output.publishing.rulebook import applied, changes
 
 _HEAD_BYTES = 1024
 
@@ -89,8 +88,6 @@ def _write_reference(ruleset: Ruleset, folder: str, max_work: int) -> None:
 
 
 def _update(paths: Sequence[str], wanted: str | None, check: bool, max_work: int) -> None:
-    from rulesc.output.publishing.rulebook import applied, changes
-
     once_each = {os.path.realpath(path): path for path in paths}.values()
     # Every book is worked out before any is written, so that a mistake leaves them all as they were.
     books = {path: read_source(path) for path in once_each}

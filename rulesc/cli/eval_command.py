@@ -1,7 +1,5 @@
 """`rulesc eval`."""
 
-from __future__ import annotations
-
 import json
 import random
 import re
@@ -23,6 +21,8 @@ from rulesc.display import to_json
 from rulesc.estimate import Estimate
 from rulesc.questions import Prepared, Question
 from rulesc.results import Roll
+lazy from rulesc.cli.prompt import run_prompt
+lazy from rulesc.cli.terminal import report
 
 
 def _faces(ctx: click.Context, option: click.Parameter, text: str | None) -> list[int] | None:
@@ -91,8 +91,6 @@ def command(
     if words:
         roll(" ".join(words).strip())
     elif sys.stdin and sys.stdin.isatty():
-        from rulesc.cli.prompt import run_prompt
-
         run_prompt(prepared, roll)
     elif not _roll_each_line(roll):
         sys.exit(1)
@@ -100,8 +98,6 @@ def command(
 
 def _roll_each_line(roll: Callable[[str], None]) -> bool:
     """A mistake on one line does not stop the others. Gives whether there was none."""
-    from rulesc.cli.terminal import report
-
     is_clean = True
     for number, line in enumerate(sys.stdin or (), 1):
         if line.strip() and not line.lstrip().startswith("#"):

@@ -1,7 +1,5 @@
 """`rulesc explain`."""
 
-from __future__ import annotations
-
 import click
 
 from rulesc.output.explanations import explain, list_codes

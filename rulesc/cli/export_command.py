@@ -1,7 +1,5 @@
 """`rulesc export`."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Optional libraries: where one is missing, the command that installs it."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex
@@ -10,6 +8,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
+lazy import tomllib
+lazy from importlib import metadata
 
 import click
 
@@ -42,9 +42,6 @@ def requirements(extra: str) -> list[str]:
 
 
 def _declared(extra: str) -> list[str]:
-    import tomllib
-    from importlib import metadata
-
     with suppress(metadata.PackageNotFoundError):
         lines = [line.partition(";") for line in metadata.requires("rulesc") or ()]
         if found := [name.strip() for name, _, marker in lines if re.search(rf"extra == ['\"]{extra}['\"]", marker)]:

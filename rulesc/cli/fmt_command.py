@@ -1,7 +1,5 @@
 """`rulesc fmt`."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys

@@ -1,7 +1,5 @@
 """`rulesc import`."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 

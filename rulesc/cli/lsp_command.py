@@ -1,7 +1,5 @@
 """`rulesc lsp`."""
 
-from __future__ import annotations
-
 import sys
 
 import click

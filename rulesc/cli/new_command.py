@@ -1,7 +1,5 @@
 """`rulesc new`."""
 
-from __future__ import annotations
-
 import os
 import shlex
 from collections.abc import Callable, Mapping

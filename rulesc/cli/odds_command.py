@@ -1,13 +1,12 @@
 """`rulesc odds`."""
 
-from __future__ import annotations
-
 import json
 import os
 import random
 import re
 import shutil
 from collections.abc import Callable, Sequence
+lazy import logging
 
 import click
 
@@ -17,6 +16,8 @@ from rulesc.output.grids import as_markdown, as_text
 from rulesc.output.odds_data import answer_as_json, answers_as_csv
 from rulesc.output.odds_tables import lay_out
 from rulesc.questions import Answer, Question, answer
+lazy from rulesc.cli.extras import needing_extra
+lazy from rulesc.output.odds_charts import chart_of
 
 _JOINERS = ("-", "−", "–", "mod", "and", "or", "in", "with")
 # A minus sign may start an expression of its own, but nobody asks for the odds of `-1`.
@@ -39,11 +40,6 @@ def _expressions(words: Sequence[str]) -> list[str]:
 
 def _chart_writer(path: str, at_least: bool) -> Callable[[Sequence[Answer]], None]:
     """Refuses a wrong name or a missing extra now, before the odds have taken their time."""
-    import logging
-
-    from rulesc.cli.extras import needing_extra
-    from rulesc.output.odds_charts import chart_of
-
     if not path.lower().endswith((".svg", ".png", ".pdf")):
         raise click.BadParameter(f"the name must end in .svg, .png or .pdf, unlike {path!r}", param_hint="--plot")
     # matplotlib logs remarks on its font cache, and will not load under a notebook's choice of backend.

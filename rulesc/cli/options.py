@@ -1,11 +1,9 @@
 """The options that several commands share."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
@@ -13,8 +11,6 @@ from rulesc import limits
 from rulesc.api import NO_RULESET, Ruleset, load
 from rulesc.loader.rulesets import enclosing_ruleset, ruleset_for_sheet
 from rulesc.questions import is_free_name
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 class ExpressionCommand(click.Command):
@@ -55,7 +51,7 @@ def refuse_clashes(*groups: Mapping[str, str]) -> None:
         raise click.UsageError(f"{twice[0]} is given a value twice")
 
 
-def value_options(command: _Function) -> _Function:
+def value_options[F: Callable[..., Any]](command: F) -> F:
     """`--with`, `--sheet` and `--set`."""
     for option in (
         click.option(
@@ -70,7 +66,7 @@ def value_options(command: _Function) -> _Function:
     return command
 
 
-def format_option(*formats: str) -> Callable[[_Function], _Function]:
+def format_option[F: Callable[..., Any]](*formats: str) -> Callable[[F], F]:
     return click.option(
         "--format", "format_", type=click.Choice(formats), default=formats[0], help="The form of the output."
     )

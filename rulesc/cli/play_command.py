@@ -1,21 +1,20 @@
 """`rulesc play`."""
 
-from __future__ import annotations
-
 import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+lazy import threading
+lazy import webbrowser
+lazy from tempfile import TemporaryDirectory
 
 import click
 
 from rulesc.cli.extras import needing_extra
 from rulesc.loader.rulesets import enclosing_ruleset, find_ruleset
-
-if TYPE_CHECKING:
-    from rulesc.playground.workspace import Workspace
+lazy from rulesc.cli.scaffold import starting_files
+lazy from rulesc.playground.workspace import Workspace
 
 _USUAL_PORT = 8366
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
@@ -23,11 +22,6 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 @contextmanager
 def _workspace(wanted: str | None) -> Iterator[Workspace]:
-    from tempfile import TemporaryDirectory
-
-    from rulesc.cli.scaffold import starting_files
-    from rulesc.playground.workspace import Workspace
-
     if path := enclosing_ruleset(os.curdir) if wanted is None else find_ruleset(wanted):
         workspace = Workspace(path)
         # Mistakes are for the page to show, unless there is no text to show them in.
@@ -65,9 +59,6 @@ def command(ruleset: str | None, port: int, no_browser: bool) -> None:
       rulesc play mutants
       rulesc play my-game --port 9000 --no-browser
     """
-    import threading
-    import webbrowser
-
     with needing_extra("play", "`rulesc play`"):
         from rulesc.playground.server import LOOPBACK, listen, serve
     # Unlike other commands this one runs for hours, so it cannot put off collecting its garbage.

@@ -1,7 +1,5 @@
 """The prompt that `rulesc eval` is on a terminal."""
 
-from __future__ import annotations
-
 import os
 import string
 import sys

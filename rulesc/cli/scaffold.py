@@ -4,8 +4,6 @@ A template's name ends in `.template`, so that nothing takes it for a ruleset, a
 packaging would pass over. `templates/extends-NAME` fits the starter game to a shipped ruleset that is no game itself.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import re

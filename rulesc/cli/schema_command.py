@@ -1,7 +1,5 @@
 """`rulesc schema`."""
 
-from __future__ import annotations
-
 import json
 
 import click

@@ -1,7 +1,5 @@
 """`rulesc show`."""
 
-from __future__ import annotations
-
 import click
 
 from rulesc.api import load

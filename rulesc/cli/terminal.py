@@ -1,7 +1,5 @@
 """What the commands share in talking to a terminal and writing files."""
 
-from __future__ import annotations
-
 import os
 import sys
 import time
@@ -13,6 +11,7 @@ import click
 
 from rulesc.diagnostics import Diagnostic, error
 from rulesc.storage import write_whole
+lazy from rulesc.output.diagnostics import render
 
 _STYLES: dict[str, dict[str, Any]] = {
     "error": {"fg": "red", "bold": True},
@@ -29,8 +28,6 @@ def painter(stream: TextIO) -> Callable[[str, str], str]:
 
 
 def report(diagnostics: Iterable[Diagnostic]) -> None:
-    from rulesc.output.diagnostics import render
-
     click.echo("\n\n".join(render(each, painter(sys.stderr)) for each in diagnostics), err=True)
 
 

@@ -1,7 +1,5 @@
 """`rulesc validate`."""
 
-from __future__ import annotations
-
 import json
 import sys
 
@@ -11,11 +9,10 @@ from rulesc.analysis.validation import Validation
 from rulesc.cli.options import format_option, work_option
 from rulesc.cli.terminal import painter, progress
 from rulesc.output.diagnostics import as_json, render, summary
+lazy from rulesc.output import ci_formats
 
 
 def _for_ci(validation: Validation, format_: str, is_strict: bool) -> str:
-    from rulesc.output import ci_formats
-
     found = validation.diagnostics
     if format_ == "github":
         return "\n".join([*map(ci_formats.as_github, found), summary(validation.counts, found)])

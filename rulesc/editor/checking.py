@@ -1,7 +1,5 @@
 """Keeps the diagnostics of open files up to date, in the background."""
 
-from __future__ import annotations
-
 import logging
 import os
 import threading

@@ -1,7 +1,5 @@
 """The words that can finish the one at a cursor."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What there is to say about the thing under a cursor."""
 
-from __future__ import annotations
-
 import re
 from fractions import Fraction
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What each name in a ruleset stands for, and where that is defined."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Mapping
 from functools import cached_property

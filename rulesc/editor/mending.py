@@ -1,7 +1,5 @@
 """Finishes a half-typed declaration, so that the checker can say what is in scope at the cursor."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from contextlib import suppress

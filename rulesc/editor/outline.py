@@ -1,7 +1,5 @@
 """The declarations of one file, as a tree."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from rulesc.checker.namespace import Symbol, name_span

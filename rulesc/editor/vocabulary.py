@@ -1,7 +1,5 @@
 """The words that may be typed in a ruleset, for an editor and for the prompt."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from rulesc.checker.namespace import Namespace

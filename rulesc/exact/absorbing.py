@@ -1,7 +1,5 @@
 """The odds of each result of a finite chain that has been explored and put in order."""
 
-from __future__ import annotations
-
 from collections.abc import Container
 from math import lcm
 from typing import Any

@@ -1,7 +1,5 @@
 """What a plan calls to read a pool, run a loop or change the modifiers."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from functools import partial

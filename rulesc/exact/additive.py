@@ -4,8 +4,6 @@ A *sum* is a number to which each of the first dice adds a share. *Items* are a 
 Both are rewritten to read how many first dice there are from one variable, so that this can be made one die alone.
 """
 
-from __future__ import annotations
-
 from copy import copy
 from operator import mul
 

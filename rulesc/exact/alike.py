@@ -4,8 +4,6 @@ Runs and the highest and lowest die only ask which faces show. Sums and sets onl
 show, and on how many dice. So each half is worked out alone, by those numbers of faces, and then the two are joined.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from itertools import compress, repeat
 from math import comb, prod

@@ -1,7 +1,5 @@
 """Picks the method for reading so many dice of each kind."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from rulesc.exact import patterns

@@ -1,7 +1,5 @@
 """A pool of independent dice, kept as a description so that reading it lists no rolls."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import NamedTuple

@@ -4,8 +4,6 @@ A row is repeated once for each score. Its n-th copy counts the rolls with no sc
 there can be, so meeting a score only masks out the copies that it spoils.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
 

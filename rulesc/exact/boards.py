@@ -1,7 +1,5 @@
 """Rounds that are all alike, as on a track. Where each state leads is worked out once, and then only multiplied."""
 
-from __future__ import annotations
-
 from itertools import compress
 from math import lcm
 from typing import Any

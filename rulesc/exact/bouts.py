@@ -1,7 +1,5 @@
 """Solves a duel that counts its rounds. Each side is followed alone, and the two meet only at an ending."""
 
-from __future__ import annotations
-
 from itertools import count, product
 from typing import Any
 

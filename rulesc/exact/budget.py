@@ -1,7 +1,5 @@
 """What one question may spend, and how finely it cuts endless tails."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

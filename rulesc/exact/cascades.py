@@ -3,8 +3,6 @@
 If all that is read of them is sums, each of the first dice can be followed alone, and what it leads to added up.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 
 from rulesc.exact.additive import Additive

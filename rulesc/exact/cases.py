@@ -1,7 +1,5 @@
 """A large pool that each branch reads in another way is read once for each, with only the tests that lead there."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Sequence
 
 from rulesc.exact.bags import Bag

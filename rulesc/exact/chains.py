@@ -1,7 +1,5 @@
 """Recursion in which each call is the last thing done, but for a sum or an opposite: a Markov chain over the calls."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from itertools import repeat
 from typing import Any

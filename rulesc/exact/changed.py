@@ -1,7 +1,5 @@
 """Exploding dice that a loop has changed or filtered, as a pool whose rolls need no listing either."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from math import lcm
 

@@ -1,7 +1,5 @@
 """Readings of a pool that are only added together, and so need not be told apart."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from operator import mul
 from typing import NamedTuple

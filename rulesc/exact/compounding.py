@@ -4,8 +4,6 @@ With T its denominator, such a die is stop(x) / (T − go_on(x)). Its faces abov
 polynomial over the same divisor, so all faces share each division, as they do for fair dice.
 """
 
-from __future__ import annotations
-
 from itertools import accumulate
 from math import comb
 

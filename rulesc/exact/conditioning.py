@@ -1,7 +1,5 @@
 """Reads a pool whose readings need one another, as in `count(p, max(p))`: some first, then the others given those."""
 
-from __future__ import annotations
-
 from itertools import combinations
 from typing import Any
 

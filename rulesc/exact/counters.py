@@ -1,7 +1,5 @@
 """Tells the parameters of a recursive rule that steer it from those that only keep count."""
 
-from __future__ import annotations
-
 from collections.abc import Set
 from typing import NamedTuple
 

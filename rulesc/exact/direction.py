@@ -1,7 +1,5 @@
 """Picks the end from which a fold passes the faces. What is read last need not be carried through the others."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from rulesc.exact.supply import Groups

@@ -3,8 +3,6 @@
 How often a round begins after each pair of numbers of moves depends only on the chances to miss.
 """
 
-from __future__ import annotations
-
 from itertools import accumulate, repeat
 from operator import mul
 from typing import Any

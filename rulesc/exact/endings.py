@@ -1,7 +1,5 @@
 """Takes a count, such as of rounds, out of a recursive rule's calls. It is added up apart and put in at the end."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Container, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Brings each use of a pool into the open, out of the rules, loops and names that hide it."""
 
-from __future__ import annotations
-
 from rulesc.exact.face_loops import over_faces, unfiltered
 from rulesc.exact.identities import folded, fused, over_each_pool
 from rulesc.exact.inlining import Inliner

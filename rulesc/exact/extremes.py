@@ -4,8 +4,6 @@ The rolls in which every die lies between two faces are a power of a polynomial.
 what is left after taking away the rolls that lie within narrower ends.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import accumulate, chain, compress, repeat
 from math import prod

@@ -1,7 +1,5 @@
 """Recognises loops over faces that ask how many dice show them, whatever is then done with their items."""
 
-from __future__ import annotations
-
 from rulesc.exact.linking import Gather
 from rulesc.exact.readings import (
     SCORES,

@@ -1,7 +1,5 @@
 """One side of a duel by itself: its states, where each leads, and what each ending can read of it."""
 
-from __future__ import annotations
-
 from itertools import chain
 from math import lcm
 from typing import Any

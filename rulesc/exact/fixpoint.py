@@ -1,7 +1,5 @@
 """Recursion of any shape. A call that is not solved yet is answered by a guess, and the guesses are improved."""
 
-from __future__ import annotations
-
 from fractions import Fraction
 from itertools import count
 from math import lcm

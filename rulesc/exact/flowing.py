@@ -3,8 +3,6 @@
 Chances are whole numbers of a very small unit, and are rounded down. What that loses is counted in the bound.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 
 from rulesc.exact.budget import Budget

@@ -3,8 +3,6 @@
 The state after a face is the dice that are still to place, and a key with its row of weights.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, compress, groupby, repeat

@@ -1,7 +1,5 @@
 """Follows a chain step by step, where its states or its sums have no end."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """Writes IR that holds no dice as Python expressions. What has no short form there is left to the roller's closures."""
 
-from __future__ import annotations
-
 import operator
 from bisect import bisect_right
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """Reads a few like dice by listing each hand that they can show, which is quicker than a fold if there are few."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from itertools import combinations_with_replacement, repeat
 from math import comb

@@ -1,7 +1,5 @@
 """Makes the rolls that say how a pool is read, as in `count(p, d4..)`, before the pool itself is rolled."""
 
-from __future__ import annotations
-
 from math import prod
 
 from rulesc.exact.readings import READERS, selection_of

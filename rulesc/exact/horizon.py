@@ -1,7 +1,5 @@
 """How far a chain is explored before it is taken to have no end."""
 
-from __future__ import annotations
-
 from rulesc import limits
 from rulesc.diagnostics import RulesError
 from rulesc.exact.budget import Budget

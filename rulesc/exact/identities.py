@@ -1,11 +1,9 @@
 """Other ways to write an expression, which give the same value more cheaply or can be recognised."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from operator import mul
-from typing import Any, TypeVar
+from typing import Any
 
 from rulesc.exact.terms import (
     DIVIDE_DOWN,
@@ -45,7 +43,6 @@ from rulesc.ir.operations import ADD_ALL, IS_SKIPPED
 from rulesc.types import INT
 from rulesc.values import SKIPPED, Range
 
-_Variables = TypeVar("_Variables", bound=Collection[Local])
 _LONGEST_PRODUCT = 20
 _OVER_EACH = ("total", "sum", "size", "count in", "count of", "max", "min")
 
@@ -216,7 +213,7 @@ def _halved(odd: Local) -> Node:
     return Apply(DIVIDE_DOWN, [Var(odd), Const(2)])
 
 
-def _everywhere(node: Node, variables: _Variables, rewrite: Callable[[Node, _Variables], Node | None]) -> Node:
+def _everywhere[V: Collection[Local]](node: Node, variables: V, rewrite: Callable[[Node, V], Node | None]) -> Node:
     """Rewrites the parts of a node that read some variables."""
     if not variables:
         return node

@@ -1,7 +1,5 @@
 """Puts the body of a rule in the place of its call, where the rewrites can see into it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import islice
 

@@ -1,7 +1,5 @@
 """The total of the highest or lowest few dice. Each method conditions on the last face that is kept."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import accumulate, repeat
 from math import comb, prod

@@ -1,20 +1,18 @@
 """Distributions. In this package a *law* is a plain value, a `Dist`, or a `Lazy` whose outcomes are not yet listed."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import product
 from math import gcd, lcm, prod
 from operator import mul
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from rulesc.estimate import Estimate
 from rulesc.ir.dice import Throw
 from rulesc.roller.run import Run
 from rulesc.values import Value, extent
 
-Law: TypeAlias = Any
+type Law = Any
 # Work is counted in steps of about 0.1 µs. Storing an outcome costs more than its time, so as to bound memory too.
 OUTCOME_STEPS = 6
 MANY_OUTCOMES = 100_000

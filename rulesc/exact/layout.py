@@ -5,8 +5,6 @@ that take most values in their range are left out of it: the weights of all thei
 integer, a *row*, so that adding to them is a shift.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import chain, compress, repeat
 from math import comb, gcd, prod

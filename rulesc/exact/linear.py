@@ -1,15 +1,10 @@
 """Solves sparse linear equations exactly."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from math import gcd, lcm
-from typing import TypeVar
 
 from rulesc.diagnostics import RulesError, error
 from rulesc.exact.budget import Budget
-
-_T = TypeVar("_T", bound=Hashable)
 
 
 class TooTangled(Exception):
@@ -21,15 +16,15 @@ def never_finishes(name: str) -> RulesError:
     return error("endless-recursion", message, hint="give it a case in which it stops, that the dice can always reach")
 
 
-def solve(
-    scales: dict[_T, int], rows: dict[_T, dict[_T, int]], constants: dict[_T, int], run: Budget
-) -> dict[_T, tuple[int, int]] | None:
+def solve[T: Hashable](
+    scales: dict[T, int], rows: dict[T, dict[T, int]], constants: dict[T, int], run: Budget
+) -> dict[T, tuple[int, int]] | None:
     """The x for which each scales[i] × x[i] is constants[i] plus the sum of rows[i][j] × x[j].
 
     Each is given as a numerator and a denominator. The arguments are used up.
     It gives up as soon as it is on course to pass the work limit.
     """
-    readers: dict[_T, dict[_T, None]] = {unknown: {} for unknown in rows}
+    readers: dict[T, dict[T, None]] = {unknown: {} for unknown in rows}
     for unknown, row in rows.items():
         for other in row:
             readers[other][unknown] = None
@@ -56,7 +51,7 @@ def solve(
             common = gcd(own_scale, *mixed.values(), constant)
             rows[reader] = {other: factor // common for other, factor in mixed.items()} if common > 1 else mixed
             scales[reader], constants[reader] = own_scale // common, constant // common
-    found: dict[_T, tuple[int, int]] = {}
+    found: dict[T, tuple[int, int]] = {}
     for unknown in reversed(order):
         row = rows[unknown]
         bottom = lcm(*[found[other][1] for other in row])

@@ -3,8 +3,6 @@
 Trying each answer shows which faces an item can ask about. A fold then keeps the counts that some item still awaits.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from math import comb
 from typing import NamedTuple

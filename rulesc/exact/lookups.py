@@ -1,7 +1,5 @@
 """Works out ahead where the arm of a `match`, or the row of a table, can change."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import lru_cache, partial
 from math import ceil, floor

@@ -1,7 +1,5 @@
 """Writes the loops, branches and remembered parts that a plan is made of."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial

@@ -1,7 +1,5 @@
 """Two named rolls of which only the difference or the sum matters are one roll, and need no product of outcomes."""
 
-from __future__ import annotations
-
 from itertools import combinations
 
 from rulesc.exact.combining import plain_sum

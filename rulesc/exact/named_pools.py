@@ -1,7 +1,5 @@
 """What is known of named pools from the way in which they are rolled and joined."""
 
-from __future__ import annotations
-
 from rulesc.exact.stages import Bindings
 from rulesc.exact.terms import ONE_DIE_EACH, flat_let, replaced
 from rulesc.ir.dice import DiceTerm, window

@@ -1,7 +1,5 @@
 """Recognises loops that set two pools against each other, face by face or rank by rank."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from itertools import combinations
 

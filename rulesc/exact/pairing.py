@@ -1,7 +1,5 @@
 """Folds two pools over their faces together. The state is how many dice of each are placed, and the results so far."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache, partial

@@ -1,7 +1,5 @@
 """A recursive rule passes on no more than it can tell apart, so that calls which differ in nothing else are one."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from itertools import combinations
 from math import lcm

@@ -1,7 +1,5 @@
 """How many of the best or worst dice it takes to pass a total, as in `sum(lowest(p, k)) <= 30` for every `k`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from itertools import accumulate
 from math import lcm

@@ -1,7 +1,5 @@
 """A finite chain that has been explored, seen as edges that each add a number to the result."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from functools import partial
 

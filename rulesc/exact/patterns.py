@@ -1,7 +1,5 @@
 """Sets and runs, mostly among like fair dice, by counting instead of by going face by face."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from math import comb
 from operator import mul, sub

@@ -1,7 +1,5 @@
 """Makes a roll for each item of a list along with that item, so that what it gives is one more thing to read."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from rulesc.exact.identities import fused

@@ -1,10 +1,8 @@
 """A function, simplified and compiled to Python, which gives its law or takes one step of its chain."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import lru_cache, partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from rulesc.exact.counters import Counter, round_counter, steering_of
 from rulesc.exact.endings import with_endings, without_counts
@@ -31,7 +29,6 @@ from rulesc.ir.operations import TOTAL
 from rulesc.roller.closures import Closure, Code, steps_of
 from rulesc.source import NOWHERE
 
-_T = TypeVar("_T")
 _PLANS_KEPT = 64
 _MOST_RULES_COUNTING = 6
 
@@ -63,13 +60,13 @@ class Step(NamedTuple):
     duel: Duel | None
 
 
-def _kept(function: Function, key: Any, make: Callable[[], _T]) -> _T:
+def _kept[T](function: Function, key: Any, make: Callable[[], T]) -> T:
     plans = function.plans
     if plans is None or key not in plans:
         if plans is None or len(plans) > _PLANS_KEPT:
             function.plans = plans = {}
         plans[key] = make()
-    found: _T = plans[key]
+    found: T = plans[key]
     return found
 
 

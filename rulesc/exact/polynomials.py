@@ -1,7 +1,5 @@
 """Products and powers of polynomials, whose coefficients are the weights of consecutive totals."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import accumulate, compress, groupby, repeat, starmap

@@ -1,7 +1,5 @@
 """Reads, joins and selects from pools and lists of independent dice, without listing their rolls."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 from rulesc.diagnostics import RulesError

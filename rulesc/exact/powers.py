@@ -1,7 +1,5 @@
 """The sum of many dice of a few kinds, by one recurrence instead of a product of long polynomials."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from math import prod
 

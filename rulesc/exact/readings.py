@@ -1,7 +1,5 @@
 """Recognises the ways in which rules read a pool or list."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from operator import mul
 from typing import NamedTuple

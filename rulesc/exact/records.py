@@ -1,7 +1,5 @@
 """A rolled record that is only read field by field is taken apart, so that its fields need not be listed together."""
 
-from __future__ import annotations
-
 from rulesc.exact.stages import Bindings
 from rulesc.exact.terms import flat_let, is_collection, replaced
 from rulesc.exact.totals import Opener

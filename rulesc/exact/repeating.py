@@ -1,7 +1,5 @@
 """Recursion that only adds up like rounds, as in `if n == 0 then 0 else d6 + f(n - 1)`, is a loop."""
 
-from __future__ import annotations
-
 from rulesc import limits
 from rulesc.exact.counters import round_counter
 from rulesc.exact.readings import Read, Spec, Unordered

@@ -3,8 +3,6 @@
 Each weight is a chance, rounded down to a whole number of 2^-`bits`, and rolls that are too rare to count are dropped.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from typing import Any
 

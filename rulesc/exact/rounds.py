@@ -1,7 +1,5 @@
 """A chain whose every call counts one more round towards a last one. No state comes up twice, so none is kept."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from rulesc import limits

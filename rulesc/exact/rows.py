@@ -1,7 +1,5 @@
 """Several sums over many dice. Each combination of the others has the weights of the widest in one integer, a row."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import compress, count

@@ -1,7 +1,5 @@
 """Takes in several separate rolls one at a time, keeping only the running sums and extremes that a rule reads."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import reduce

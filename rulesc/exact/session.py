@@ -1,7 +1,5 @@
 """Answers questions about odds, and remembers calls so that related questions share their work."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any

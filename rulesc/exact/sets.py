@@ -1,7 +1,5 @@
 """Reads fair dice by only the sizes of their sets."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from math import comb
 

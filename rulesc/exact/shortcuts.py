@@ -1,7 +1,5 @@
 """How each operation applies to laws. One with no better way goes through every combination of outcomes."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """Recognises a duel: a recursive rule with two moving parameters that never affect one another until it ends."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from rulesc.exact.counters import may_fail_by

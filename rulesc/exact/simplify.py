@@ -1,7 +1,5 @@
 """Rewrites IR so that its parts are as independent as they can be. It keeps the odds, not the order of rolls."""
 
-from __future__ import annotations
-
 from math import comb
 
 from rulesc.exact.cascades import with_cascades

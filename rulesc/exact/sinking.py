@@ -1,7 +1,5 @@
 """Moves a `let` in towards its readers, so that it is forgotten once nothing reads it."""
 
-from __future__ import annotations
-
 from rulesc.exact.opposed import Opposed
 from rulesc.exact.readings import Read, selection_of
 from rulesc.exact.stages import Bindings

@@ -1,7 +1,5 @@
 """The two halves of reading a pool by classes of faces. Each is given by *spread*: how many of each class show."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain

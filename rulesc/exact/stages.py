@@ -1,7 +1,5 @@
 """Splits a long rule into stages, so that a stage whose inputs are the same is worked out once."""
 
-from __future__ import annotations
-
 from rulesc.exact.terms import COMPARISONS, TUPLE, item_of, may_be_undecided
 from rulesc.ir.graph import can_fail, is_random
 from rulesc.ir.nodes import Apply, Call, Let, Local, Node, Under, Var, is_operation, let, substitute, walk

@@ -1,7 +1,5 @@
 """Several totals that are only compared with one another need no product of their outcomes, only their order."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import accumulate, combinations, repeat
 from math import prod

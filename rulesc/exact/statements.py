@@ -1,7 +1,5 @@
 """Writes each kind of node that holds dice as Python. A roll that is named becomes a loop over its outcomes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from typing import Any

@@ -1,7 +1,5 @@
 """The states of a Markov chain over calls. A step leads to results, to states, or to laws over more of the same."""
 
-from __future__ import annotations
-
 from math import gcd, lcm
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Works out sums that add up over independent dice, from what one die of each kind leads to."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache
 from operator import itemgetter

@@ -1,7 +1,5 @@
 """Sums, comparisons and extremes of independent numbers, with no product of their outcomes."""
 
-from __future__ import annotations
-
 import operator
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence

@@ -1,7 +1,5 @@
 """The ways in which the dice of a pool can fall on each face in turn."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import repeat
 from math import prod

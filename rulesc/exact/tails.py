@@ -1,7 +1,5 @@
 """Recognises recursion in which each call is the last thing done, but for adding a number, `not` or a minus sign."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 

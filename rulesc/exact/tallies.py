@@ -1,7 +1,5 @@
 """Where a plan's loops add up their results. Loops inside loops multiply denominators, so each has its own weights."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from itertools import chain, compress, repeat
 from math import lcm

@@ -1,7 +1,5 @@
 """Sums, written-out lists and tuples in the IR, seen as their terms."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from itertools import islice

@@ -1,7 +1,5 @@
 """Merges the outcomes of a roll that is only ever compared with numbers, since they lead to the same branches."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import accumulate

@@ -1,7 +1,5 @@
 """Finds all the ways in which a named pool is read, so that they can be taken in one pass."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import partial
 

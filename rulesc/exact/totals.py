@@ -1,7 +1,5 @@
 """Where a pool, or those in a list or record, are only ever added up, adds them up where they are rolled."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 
 from rulesc.exact.stages import Bindings

@@ -1,7 +1,5 @@
 """The odds of one die of a pool, with the dice that its explosions add."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from itertools import groupby
 from math import comb

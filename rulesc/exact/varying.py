@@ -1,7 +1,5 @@
 """A pool whose number of dice is left to chance, since they explode or are filtered."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from operator import add

@@ -1,7 +1,5 @@
 """Tuples of independent sums and extremes. Several sums are worked out at once, as the digits of one number."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from itertools import product, repeat

@@ -1,7 +1,5 @@
 """The readings that a fold takes, and the small states that follow sets, runs and kept dice from face to face."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache

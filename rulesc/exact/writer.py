@@ -4,8 +4,6 @@ Its text holds only names that are made up here. Every value, operation and word
 object, so nothing that a user wrote is ever compiled.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """Bounds on a number that hold however the dice fall, found without working out any odds."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """Every operator and built-in function, defined once for the checker, both evaluators and the reference."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections import Counter

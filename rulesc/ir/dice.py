@@ -1,7 +1,5 @@
 """What dice notation means: a die with its suffixes, and a throw of several."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from itertools import product

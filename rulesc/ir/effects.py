@@ -1,7 +1,5 @@
 """Lowers modifiers: a function under a set of modifiers is another plain function."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

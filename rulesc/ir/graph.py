@@ -1,24 +1,21 @@
 """What follows from which function calls which: dice, faults and recursion."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from rulesc.ir.nodes import Apply, Ask, Call, Force, Function, Node, Quote, Roll, Under, walk
 
-_T = TypeVar("_T", bound=Hashable)
 _MENTIONS = (Call, Quote, Ask)
 _USES = frozenset([*_MENTIONS, Roll, Force])
 _Uses = tuple[list[Node], list[Node]]
 """Where a function's body, and where its effects, throw dice or name a function."""
 
 
-def components(roots: Iterable[_T], successors: Callable[[_T], Iterable[_T]]) -> Iterator[list[_T]]:
+def components[T: Hashable](roots: Iterable[T], successors: Callable[[T], Iterable[T]]) -> Iterator[list[T]]:
     """The strongly connected components that the roots reach, each after all that it leads to (Tarjan's method)."""
-    order: dict[_T, int] = {}
-    finished: set[_T] = set()
-    stack: list[_T] = []
+    order: dict[T, int] = {}
+    finished: set[T] = set()
+    stack: list[T] = []
     for root in roots:
         if root in order:
             continue

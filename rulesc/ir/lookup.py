@@ -1,7 +1,5 @@
 """Finding the row of a table, or the arm of a `match`, that a value belongs to."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate, repeat

@@ -1,7 +1,5 @@
 """The nodes of the IR. Operands are evaluated from left to right, and only `Roll` and `Force` throw dice."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Self
 

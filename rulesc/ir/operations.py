@@ -1,7 +1,5 @@
 """Operations that the checker puts in by itself: building values, reading them and converting them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 

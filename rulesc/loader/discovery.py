@@ -1,21 +1,18 @@
 """Finds the files to validate under a folder."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from pathspec import GitIgnoreSpec
 
 from rulesc.diagnostics import RulesError
 from rulesc.loader.files import read_source
 
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
-
-    Ignores = list[tuple[str, GitIgnoreSpec]]
-    """Each `.gitignore` that applies, with its folder, the outermost first."""
+type Ignores = list[tuple[str, GitIgnoreSpec]]
+"""Each `.gitignore` that applies, with its folder, the outermost first."""
 
 _INSTALLED = ("node_modules", "__pycache__", "site-packages")
 
@@ -25,8 +22,6 @@ def _own_ignores(folder: str) -> Ignores:
         lines = read_source(os.path.join(folder, ".gitignore")).text.splitlines()
     except RulesError:
         return []
-    from pathspec import GitIgnoreSpec
-
     patterns: list[Any] = []
     for line in lines:
         # Git passes over a pattern that it cannot read, and keeps the others.

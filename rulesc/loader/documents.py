@@ -3,8 +3,6 @@
 No float is ever made: a number that is not a plain integer stays as the text that was written.
 """
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Reads a ruleset as an editor holds it: with files that have never been saved, and again at every keystroke."""
 
-from __future__ import annotations
-
 import os
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Reads a user's file as text."""
 
-from __future__ import annotations
-
 import os
 import stat
 

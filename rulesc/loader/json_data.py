@@ -1,7 +1,5 @@
 """Reads JSON, and finds the place of a value in it."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """What reading YAML and reading JSON have in common."""
 
-from __future__ import annotations
-
 import re
 
 from rulesc import limits

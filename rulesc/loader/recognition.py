@@ -1,7 +1,5 @@
 """Tells sheets, compiled rulesets and manifests from the other YAML and JSON in a repository, without parsing those."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Collection

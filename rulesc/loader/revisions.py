@@ -1,7 +1,5 @@
 """Reads a ruleset as it was at a git commit. Git only gives objects, so the tree and the index stay as they are."""
 
-from __future__ import annotations
-
 import io
 import os
 import subprocess

@@ -1,7 +1,5 @@
 """Reads a ruleset, with all that it extends, into one syntax tree."""
 
-from __future__ import annotations
-
 import json
 import os
 import pickle
@@ -21,6 +19,8 @@ from rulesc.syntax import ast
 from rulesc.syntax.conformance import complaints
 from rulesc.values import identifier
 from rulesc.version import LANGUAGE
+lazy from rulesc.syntax.parser import parse_file
+lazy from rulesc.syntax.stored import ast_complaints, from_data, to_data
 
 MANIFEST = "ruleset.yaml"
 MANIFEST_NAMES = [
@@ -171,8 +171,6 @@ class Loader:
         return path
 
     def compiled(self, data: Any, span: Span) -> ast.Ruleset:
-        from rulesc.syntax.stored import from_data
-
         _refuse_newer(data, span)
         return from_data(data, span)
 
@@ -282,9 +280,6 @@ def _refuse_newer(data: Any, span: Span) -> None:
 
 def _parse(source: Source) -> tuple[list[ast.Declaration], list[Diagnostic]]:
     """Parse a file, and hold its syntax tree to the schema, as one that is loaded is held."""
-    from rulesc.syntax.parser import parse_file
-    from rulesc.syntax.stored import ast_complaints, to_data
-
     declarations, diagnostics = parse_file(source)
     whole = [each for each in declarations if not isinstance(each, ast.Broken | ast.Extends)]
     data = to_data(ast.Ruleset(NOWHERE, 1, [ast.Layer(NOWHERE, "", whole)]))

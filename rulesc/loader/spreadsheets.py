@@ -1,7 +1,5 @@
 """Undoes what spreadsheets add to a table: titles, margins, repeated headers and local ways to write numbers."""
 
-from __future__ import annotations
-
 import re
 from itertools import pairwise
 

@@ -1,7 +1,5 @@
 """Reads the rows of a table from a CSV, TSV or Markdown file."""
 
-from __future__ import annotations
-
 import csv
 import re
 from collections import Counter

@@ -1,10 +1,12 @@
 """Reads YAML, and finds the place of a value in it. The library is slow to import, so that waits until it is needed."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from typing import Any
+
+lazy from ruamel.yaml import YAML
+lazy from ruamel.yaml.error import YAMLError
+lazy from ruamel.yaml.scanner import Scanner
 
 from rulesc import limits
 from rulesc.diagnostics import Diagnostic, RulesError, clipped, error
@@ -58,10 +60,6 @@ def _refuse_huge(source: Source) -> None:
 
 @lru_cache(maxsize=8)
 def _compose(source: Source) -> Any:
-    from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
-    from ruamel.yaml.scanner import Scanner
-
     class ShallowScanner(Scanner):
         """Each open bracket slows the reading of all that is inside it."""
 

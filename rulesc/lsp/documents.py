@@ -1,7 +1,5 @@
 """The files that an editor has open, and the protocol's way of naming places in them."""
 
-from __future__ import annotations
-
 import os
 import re
 from typing import NamedTuple

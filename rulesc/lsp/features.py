@@ -1,7 +1,5 @@
 """Answers the editor's requests. pygls turns an exception in any of these into an error response."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from lsprotocol import types

@@ -1,7 +1,5 @@
 """Follows the editor's files, and publishes their diagnostics."""
 
-from __future__ import annotations
-
 import asyncio
 import gc
 import os

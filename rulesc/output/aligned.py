@@ -1,7 +1,5 @@
 """Lays out the lines of a table in a rules file, with its pipes under one another."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import zip_longest
 

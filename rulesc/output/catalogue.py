@@ -1,8 +1,7 @@
 """What a ruleset offers, for `rulesc show`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
+lazy import json
 
 from rulesc.api import Ruleset
 from rulesc.checker.namespace import Symbol
@@ -69,8 +68,6 @@ def declaration(ruleset: Ruleset, name: str) -> str:
         raise unknown(f"`{ruleset.name}` has nothing called `{name}`", name, [*names.symbols, *FUNCTIONS])
     definition = symbol.definition
     if symbol.kind == "character":
-        import json
-
         is_compiled = definition.span.start > 0 and "layers" in definition.span.source.text[:200]
         return _lines(
             json.dumps(definition.data, indent=2, ensure_ascii=False)

@@ -1,7 +1,5 @@
 """Draws a chart with matplotlib, which needs the `plot` extra. It uses neither pyplot nor a display."""
 
-from __future__ import annotations
-
 import io
 import textwrap
 import warnings

@@ -1,7 +1,5 @@
 """Diagnostics for CI systems: GitHub's workflow commands, SARIF 2.1.0 and JUnit XML."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,7 +1,5 @@
 """What `rulesc diff` found, for a terminal, a pull request or a program."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from fractions import Fraction

@@ -1,9 +1,9 @@
 """A ruleset as one self-contained file. The same rules give the same bytes, wherever they are."""
 
-from __future__ import annotations
-
 import io
 import json
+
+lazy from ruamel.yaml import YAML
 
 from rulesc.api import Ruleset
 from rulesc.syntax.stored import to_data
@@ -15,8 +15,6 @@ def compiled(ruleset: Ruleset, as_yaml: bool = False) -> str:
         layer["declarations"] = [each for each in layer["declarations"] if each["kind"] != "expect"]
     if not as_yaml:
         return json.dumps(data, indent=1, ensure_ascii=False) + "\n"
-    from ruamel.yaml import YAML
-
     writer, text = YAML(typ="safe", pure=True), io.StringIO()
     writer.default_flow_style, writer.width = False, 1 << 30
     writer.representer.sort_base_mapping_type_on_output = False

@@ -1,7 +1,5 @@
 """Diagnostics for people: the message, the source line with the place marked, and what to do."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 
 from rulesc.diagnostics import Diagnostic, counted, listing

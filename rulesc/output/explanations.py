@@ -1,7 +1,5 @@
 """What each diagnostic code means. `rulesc explain`, the reference page and SARIF all read this one text."""
 
-from __future__ import annotations
-
 import tomllib
 from collections.abc import Mapping
 from functools import cache

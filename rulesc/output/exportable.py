@@ -1,7 +1,5 @@
 """A ruleset's table as every export format sees it: keys, the odds of its dice, and results in parts."""
 
-from __future__ import annotations
-
 from math import gcd
 
 from rulesc import limits

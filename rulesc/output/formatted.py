@@ -1,7 +1,5 @@
 """Writes a rules file in the one style, keeping its line breaks, spellings and comments."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby

@@ -1,7 +1,5 @@
 """The spacing and indentation of code, for `rulesc fmt`. No token moves to another line or changes its spelling."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from rulesc.syntax import ast

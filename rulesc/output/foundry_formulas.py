@@ -1,7 +1,5 @@
 """Writes a roll in Foundry's notation, where Foundry can say the same."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Container, Sequence
 

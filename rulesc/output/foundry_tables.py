@@ -1,7 +1,5 @@
 """Writes a table as a Foundry VTT RollTable."""
 
-from __future__ import annotations
-
 import re
 from html import escape
 from typing import Any

@@ -1,13 +1,13 @@
 """One table of text cells, for a terminal, for Markdown or for a spreadsheet. Users' text stays text in each."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
+
+lazy from wcwidth import wcswidth
 
 from rulesc.display import printable
 
@@ -29,8 +29,6 @@ def width(text: str) -> int:
     """The columns that text takes in a terminal."""
     if text.isascii():
         return len(text)
-    from wcwidth import wcswidth
-
     return max(int(wcswidth(text)), 0) or len(text)
 
 

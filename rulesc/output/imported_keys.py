@@ -1,7 +1,5 @@
 """Works out what a book's table is looked up by: dice, a range of numbers, or two keys."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from itertools import pairwise

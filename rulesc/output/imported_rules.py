@@ -1,7 +1,5 @@
 """Writes the tables of books as a rules file."""
 
-from __future__ import annotations
-
 import os
 import re
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Turns a book's words into cells, headers and names that mean nothing else in a rules file."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Container
 

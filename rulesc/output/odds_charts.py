@@ -1,7 +1,5 @@
 """Decides what a chart of odds shows. `chart_drawing` draws it."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """Odds for programs and spreadsheets: JSON and CSV, with every outcome and its exact fraction."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from math import gcd, isqrt

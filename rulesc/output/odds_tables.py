@@ -1,7 +1,5 @@
 """Lays odds out to be read at a glance: bars for one distribution, and a table for a comparison or a sweep."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import accumulate, chain, repeat

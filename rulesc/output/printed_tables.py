@@ -1,7 +1,5 @@
 """Writes a table as Markdown or CSV, the way that a book prints it."""
 
-from __future__ import annotations
-
 import re
 
 from rulesc.analysis.domains import spell_stretch

@@ -1,7 +1,5 @@
 """Puts the page's questions to its ruleset, and to the games that it is compared with."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Finds the names that a question leaves free, and the slider or picker that suits each."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Questions to start from, made from a ruleset's own rules and tables."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache

@@ -1,7 +1,5 @@
 """Answers as the page draws them: the charts and tables of `rulesc odds`, with every figure already spelled."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Sequence
 from contextlib import suppress

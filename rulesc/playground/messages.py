@@ -1,7 +1,5 @@
 """What the page and the server say to each other. Places in text are counted in UTF-16, as a browser does."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from collections.abc import Callable

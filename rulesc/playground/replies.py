@@ -1,7 +1,5 @@
 """What the page may ask for, as plain data in and out."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from rulesc.api import NO_RULESET, Progress, Ruleset

@@ -1,7 +1,5 @@
 """Serves the page to this machine's own browser, and to no other site that the browser has open."""
 
-from __future__ import annotations
-
 import asyncio
 import json
 import socket
@@ -107,7 +105,7 @@ def application(workspace: Workspace, port: int, is_closing: Callable[[], bool])
             while not (await asyncio.wait([work], timeout=_SECONDS_BETWEEN_LOOKS))[0]:
                 is_dropped = await request.is_disconnected()
             return Response(json.dumps(work.result()), media_type="application/json")
-        except (_Unwanted, ClientDisconnect):
+        except _Unwanted, ClientDisconnect:
             raise HTTPException(503, "the playground has stopped") from None
 
     routes = [Route("/", page_file), Route("/{name}", page_file), Route("/api/{kind}", api, methods=["POST"])]

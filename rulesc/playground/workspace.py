@@ -1,7 +1,5 @@
 """A ruleset on disk, read with the page's unsaved edits. Nothing here writes, and edits open no further files."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import threading

@@ -1,7 +1,5 @@
 """Compiles the IR to closures. Each takes a frame: the run, then the value of each variable."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable, Sequence
 from functools import reduce

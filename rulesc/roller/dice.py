@@ -1,7 +1,5 @@
 """Rolls a dice term: one die is finished, rerolls and explosions too, before the next begins."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

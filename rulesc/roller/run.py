@@ -1,7 +1,5 @@
 """The state of one evaluation: its source of dice, its budget, its modifiers and its trace."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

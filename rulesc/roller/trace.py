@@ -4,8 +4,6 @@ A roll records as little as it can: `(throw, faces, stories)`, `(function, argum
 around a call, and `(note, operands, result)` for a table's row or a modifier's effects.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,22 +1,18 @@
 """The syntax tree. `schemas/ast.schema.json` is generated from these classes and their docstrings."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal, TypeAlias, TypeVar, dataclass_transform
+from typing import Annotated, Any, Literal, dataclass_transform
 
 from rulesc.source import Span
 
-_T = TypeVar("_T")
-
 # The pairs are JSON Schema keywords.
-Identifier: TypeAlias = Annotated[str, ("pattern", r"^[^\x00-@\[-^`{-\x7f][^\x00-/:-@\[-^`{-\x7f]*$")]
-Digits: TypeAlias = Annotated[str, ("pattern", r"^[0-9]+(\.[0-9]+)?%?$")]
-Several: TypeAlias = Annotated[list[_T], ("minItems", 1)]
+type Identifier = Annotated[str, ("pattern", r"^[^\x00-@\[-^`{-\x7f][^\x00-/:-@\[-^`{-\x7f]*$")]
+type Digits = Annotated[str, ("pattern", r"^[0-9]+(\.[0-9]+)?%?$")]
+type Several[T] = Annotated[list[T], ("minItems", 1)]
 
 
 @dataclass_transform(field_specifiers=(field,))
-def _node(cls: type[_T]) -> type[_T]:
+def _node[T](cls: type[T]) -> type[T]:
     # Generating comparisons and reprs for every class would double the cost of importing this module.
     return dataclass(eq=False, repr=False)(cls)
 

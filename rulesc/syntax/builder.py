@@ -1,7 +1,5 @@
 """Builds the syntax tree as the grammar is parsed. Each method is named after a rule of the grammar."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from rulesc import limits
@@ -14,6 +12,9 @@ from rulesc.syntax.lexer import Token
 from rulesc.syntax.printer import LEVELS, SUM
 from rulesc.syntax.shorthand import refuse_dashed_range, refuse_if_shorthand
 from rulesc.syntax.strings import read_text
+
+# Text holds expressions, so the parser and its builder need each other.
+lazy from rulesc.syntax.parser import parse_expression
 
 Parts = list[Any]
 
@@ -181,9 +182,6 @@ class Builder:
         return ast.Nothing(parts[0].span)
 
     def text(self, parts: Parts) -> ast.Expression:
-        # Text holds expressions, so the parser and its builder need each other.
-        from rulesc.syntax.parser import parse_expression
-
         return read_text(parts[0].text, parts[0].span, parse_expression, quoted=True)
 
     def dice(self, parts: Parts) -> ast.Dice:

@@ -1,7 +1,5 @@
 """The one reader of table cells: numbers and keys as books and spreadsheets print them."""
 
-from __future__ import annotations
-
 import re
 from decimal import Decimal
 from fractions import Fraction

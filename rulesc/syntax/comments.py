@@ -1,7 +1,5 @@
 """Comments that mean something: documentation, and `# allow: code`, which silences a warning."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 

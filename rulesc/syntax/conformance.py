@@ -1,10 +1,10 @@
 """Checks data against a JSON Schema with jsonschema, and words each failure for a designer."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
+
+lazy from jsonschema import Draft202012Validator
 
 from rulesc.diagnostics import clipped, listing, unknown
 from rulesc.source import Path
@@ -30,8 +30,6 @@ class Complaint(NamedTuple):
 
 
 def complaints(schema: dict[str, Any], data: Any) -> list[Complaint]:
-    from jsonschema import Draft202012Validator
-
     return worded(Draft202012Validator(schema).iter_errors(data))
 
 

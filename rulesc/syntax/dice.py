@@ -1,7 +1,5 @@
 """Reads dice terms. A spelling that other tools read in different ways is refused, with each reading."""
 
-from __future__ import annotations
-
 import re
 from copy import copy
 from typing import Any, NamedTuple

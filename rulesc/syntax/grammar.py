@@ -1,7 +1,5 @@
 """Has Lark analyse the grammar, and takes its LALR tables as plain data that can be kept on disk."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Splits the rows of a Markdown table into cells that know their place."""
 
-from __future__ import annotations
-
 import re
 
 from rulesc.diagnostics import error

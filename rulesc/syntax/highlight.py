@@ -1,7 +1,5 @@
 """Says what each stretch of a rules file is, so that it can be coloured. Any text will do, however half-typed."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from itertools import pairwise

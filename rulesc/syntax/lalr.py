@@ -4,8 +4,6 @@ Importing Lark takes a third of the time that a whole `rulesc eval` may take, an
 level of precedence that an operand passes through. So Lark is needed only until the tables are in the cache.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from itertools import chain
 from typing import Any, NamedTuple

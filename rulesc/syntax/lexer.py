@@ -1,7 +1,5 @@
 """Splits text into the grammar's tokens, deciding everything that depends on context."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple

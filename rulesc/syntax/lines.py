@@ -1,7 +1,5 @@
 """A file as it is written: its lines of tokens, with the comments and blank lines that the parser passes over."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field

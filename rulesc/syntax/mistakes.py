@@ -1,7 +1,5 @@
 """Puts a parser's failure into a designer's words."""
 
-from __future__ import annotations
-
 import re
 from unicodedata import name as character_name
 

@@ -1,13 +1,12 @@
 """Parses expressions and files with the Lark grammar."""
 
-from __future__ import annotations
-
 import marshal
 import re
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
 from unicodedata import normalize
+lazy from difflib import get_close_matches
 
 from rulesc import limits
 from rulesc.diagnostics import Diagnostic, RulesError, error, too_deep
@@ -17,6 +16,8 @@ from rulesc.syntax import ast, lalr
 from rulesc.syntax.builder import Builder
 from rulesc.syntax.comments import allowed_in, documentation
 from rulesc.syntax.lexer import DEFINING, RESERVED, Lexer, Passage, Token
+lazy from rulesc.syntax.grammar import analyse
+lazy from rulesc.syntax.mistakes import explain
 
 # Where a declaration starts. A field or a local name may be called `table` or `modifier`, but no name follows it.
 DECLARATION_START = (
@@ -34,8 +35,6 @@ _BUILDERS = {name: getattr(_BUILDER, name) for name in vars(Builder) if not name
 
 
 def _analyse() -> bytes:
-    from rulesc.syntax.grammar import analyse
-
     return marshal.dumps(tuple(analyse()))
 
 
@@ -54,8 +53,6 @@ def _parse(passage: Passage, start: str) -> Any:
     try:
         node = lalr.parse(tables, start, lexer.tokens(passage), _BUILDERS)
     except lalr.Unexpected as failure:
-        from rulesc.syntax.mistakes import explain
-
         raise explain(tables, start, lexer, passage, failure.token) from None
     except RecursionError:
         raise too_deep(passage.origin) from None
@@ -139,8 +136,6 @@ def _with_indented_lines(source: Source, cuts: list[int], after: int) -> tuple[a
 
 def _misspelled_starts(span: Span) -> list[int]:
     """The later lines of a passage that seem to start a definition, with a keyword that is nearly right."""
-    from difflib import get_close_matches
-
     return [
         span.start + match.start()
         for match in re.finditer(_DEFINITION, span.text)

@@ -1,7 +1,5 @@
 """Writes a syntax tree as the language spells it, on one line."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from rulesc.syntax import ast

@@ -1,7 +1,5 @@
 """Refuses books' shorthand that is also arithmetic, with another meaning. Spaces or brackets settle each case."""
 
-from __future__ import annotations
-
 import re
 
 from rulesc.diagnostics import RulesError, error

@@ -1,7 +1,5 @@
 """The syntax tree as plain data, checked against `schemas/ast.schema.json` on the way out and in."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator
@@ -9,6 +7,8 @@ from dataclasses import MISSING, fields
 from functools import cache
 from itertools import chain
 from typing import Any
+
+lazy from jsonschema import Draft202012Validator, validators
 
 from rulesc.diagnostics import Diagnostic, RulesError
 from rulesc.source import Span
@@ -104,8 +104,6 @@ def ast_schema() -> dict[str, Any]:
 
 
 def ast_complaints(data: Any) -> list[Complaint]:
-    from jsonschema import Draft202012Validator, validators
-
     definitions, plain = ast_schema()["$defs"], Draft202012Validator.VALIDATORS["$ref"]
     choices = {name: set(each["properties"]["kind"]["enum"]) for name, each in definitions.items() if "allOf" in each}
     sound: set[Any] = set()

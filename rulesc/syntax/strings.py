@@ -1,7 +1,5 @@
 """Text with expressions in braces, in quotes or in a table's cell."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from rulesc import limits

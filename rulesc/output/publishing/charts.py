@@ -1,7 +1,5 @@
 """Charts of a rule's odds, in plain HTML so that they fit any width."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import accumulate, pairwise

@@ -1,7 +1,5 @@
 """Finds the regions of a Markdown book that lie between `<!-- rulesc … -->` and `<!-- /rulesc -->`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The small pieces of HTML that a reference is made of. Users' text passes through `escape` on its way in."""
 
-from __future__ import annotations
-
 import html
 import re
 from collections.abc import Collection, Sequence

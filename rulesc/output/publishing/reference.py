@@ -1,7 +1,5 @@
 """A whole ruleset as one page of HTML, which needs no other file."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Refreshes the marked regions of a Markdown book, and no other byte of it."""
 
-from __future__ import annotations
-
 import re
 import shlex
 from collections.abc import Sequence

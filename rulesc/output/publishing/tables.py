@@ -1,7 +1,5 @@
 """A ruleset's table as a reader wants it, with the chance of each row."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 from fractions import Fraction
