@@ -41,7 +41,15 @@ def installed(tool):
         # Building in the checkout would leave a `build` folder whose stale files get into later builds.
         copy = shutil.copytree(HERE.parent, Path(scratch, "copy"), ignore=shutil.ignore_patterns(".*", "build"))
         subprocess.run([home / "bin/pip", "install", "-q", REQUIREMENTS.get(tool, copy)], check=True)
+    if tool == "d20":
+        restore_regex_modules(home)
     return home / "bin"
+
+
+def restore_regex_modules(home):
+    """d20's old Lark imports two modules by names that Python 3.15 has dropped."""
+    for old, new in (("sre_parse", "_parser"), ("sre_constants", "_constants")):
+        (next(home.glob("lib/*/site-packages")) / f"{old}.py").write_text(f"from re.{new} import *\n")
 
 
 def program(tool, name="python"):
