@@ -117,7 +117,6 @@ class Expression:
     ) -> Roll:
         run: Any = _given(rolls) if rolls is not None else Fair() if rng is None else _fair(rng)
         events: list[Any] = []
-        # Python reads a default from the class more slowly than this sets it.
         run.trace, run.dice_left = events, limits.DICE_PER_ROLL
         try:
             body, spare, _ = self.function.code or code_of(self.function)

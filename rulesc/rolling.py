@@ -8,13 +8,14 @@ from typing import Any
 from rulesc import limits
 from rulesc.diagnostics import RulesError, counted, error
 from rulesc.display import digits
-from rulesc.ir.dice import Die
+from rulesc.ir.dice import NO_FACE, Die
 from rulesc.ir.nodes import Function
 from rulesc.roller.closures import invoke
 from rulesc.roller.run import Run
 from rulesc.values import Value
 lazy from rulesc.exact.session import Session
 
+_FEW_DICE = 6
 _TRIES = 3_000
 _MOST_FACES_SHOWN = 60
 
@@ -38,13 +39,19 @@ if hasattr(os, "register_at_fork"):
 
 
 class Fair(Roller):
-    """It has no constructor, which would take a tenth of a roll's time: set `trace` on it."""
+    """It has no constructor, which would take a tenth of a roll's time: set `trace` and `dice_left` on it."""
+
+    # Python is slow to set an attribute that has a default on the class.
+    __slots__ = ("dice_left", "trace")
 
     random_bits: Callable[[int], int] = _SHARED_RANDOM.getrandbits
 
     def draw(self, die: Die, count: int) -> list[int]:
         """Draws that are too large are thrown away, since folding them back would favour the low faces."""
         random_bits, drawn = self.random_bits, []
+        if count > _FEW_DICE and (by_byte := die.by_byte):
+            drawn = [*random_bits(8 * count).to_bytes(count).translate(by_byte).replace(NO_FACE, b"")]
+            count -= len(drawn)
         while count:
             position = random_bits(die.bits)
             if position < die.sides:

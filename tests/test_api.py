@@ -172,6 +172,24 @@ def test_dice_are_unbiased(sides):
     assert faces == dict.fromkeys(range(1, sides + 1), 8)
 
 
+@pytest.mark.parametrize("sides", [1, 6, 20, 100, 254])
+def test_many_dice_are_unbiased(sides):
+    """They are drawn as bytes. Fed each byte once, and then only zeros, the dice show each face equally often."""
+
+    class EveryByte(random.Random):
+        def getrandbits(self, bits):
+            return int.from_bytes(range(256)) if bits == 8 * 256 else 0
+
+    faces = Counter(rulesc.roll(f"[face for face in 256d{sides}]", rng=EveryByte()).value)
+    each, redrawn = divmod(256, sides)
+    assert faces == Counter(dict.fromkeys(range(1, sides + 1), each)) + Counter({1: redrawn})
+
+
+@pytest.mark.parametrize(("die", "faces"), [("F", {-1, 0, 1}), ("{0, 255}", {0, 255}), ("{0, 254}", {0, 254})])
+def test_many_dice_show_faces_at_the_ends_of_a_byte(die, faces):
+    assert set(rulesc.roll(f"[face for face in 200d{die}]", rng=random.Random(1)).value) == faces
+
+
 def test_threads_share_an_expression(game):
     attempt = game.compile("attempt(0, hard) with helped(by)", by=int)
 

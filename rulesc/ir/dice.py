@@ -12,6 +12,8 @@ from rulesc.values import Range
 
 Selections = tuple[tuple[str, int], ...]
 _SMALL = 1000
+_BYTES = 256
+NO_FACE = b"\xff"
 _SMALL_NUMBERS = tuple(map(str, range(101)))
 
 
@@ -53,6 +55,13 @@ class Die:
         return frozenset(
             face for face in listed if self.clamp.holds(face) and not any(each.holds(face) for each in triggers)
         )
+
+    @cached_property
+    def by_byte(self) -> bytes:
+        """If the faces fit in bytes, the one that each byte stands for. Those left over stand for `NO_FACE`."""
+        if self.sides > _BYTES or self.faces[0] < 0 or self.faces[-1] >= NO_FACE[0]:
+            return b""
+        return (bytes(self.faces) * (_BYTES // self.sides)).ljust(_BYTES, NO_FACE)
 
     def count_faces(self, among: Range) -> int:
         if isinstance(self.faces, tuple):

@@ -37,7 +37,7 @@ def rolling(throw: Throw, bonus: int | None, span: Span) -> Callable[[list[Any]]
         except RulesError as fault:
             raise fault.at(span) from None
         run.trace.append((throw, faces, stories))
-        if usual:
+        if usual is not None:
             faces = faces.copy()
             faces.sort()
             faces = faces[usual if len(faces) == number else _kept(len(faces), selections)]
@@ -53,8 +53,8 @@ def _with_suffixes(die: Die, number: int, run: Run, stories: dict[int, str]) -> 
         return ahead
     ahead.reverse()
     faces: list[int] = []
-    for _ in range(number):
-        face = (ahead or run.draw(die, 1)).pop()
+    while number:
+        face, number = (ahead or run.draw(die, 1)).pop(), number - 1
         if face in quiet_faces:
             faces.append(face)
         else:
