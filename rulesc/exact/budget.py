@@ -11,13 +11,19 @@ from rulesc.source import Span
 from rulesc.values import Value
 
 _SLICE = 1_000_000
+_FIRST_PRECISION = 10**13
 
 
 class Budget(Run):
+    # Python is slow to set an attribute that has a default on the class.
+    __slots__ = ("depth", "modifiers", "precision", "steps_left")
+
     trace = NO_TRACE
     memo: dict[Any, Any]
-    precision = 10**13
+    precision: int
     """A tail is cut once less than one part in this many of the probability is left."""
+    remembered: int
+    """The work of earlier questions that `memo` still holds."""
     guesses = 0
     """How often recursion has been answered by a guess. A result that rests on one is not kept."""
     solvers: dict[Any, Any]
@@ -26,6 +32,7 @@ class Budget(Run):
     def __init__(self, work: int, progress: Callable[[float], None] | None = None) -> None:
         self.work = work
         self.progress = progress
+        self.depth, self.modifiers, self.precision, self.remembered = 0, (), _FIRST_PRECISION, 0
         self.memo = {}
         self.solvers = {}
         self.renew()

@@ -74,7 +74,8 @@ class Loops(Formulas):
         else:
             target.given.add(kind)
             self.line(f"result = {text}")
-            self.line(f"{target.results}[result] = {target.results}.get(result, 0) + {target.weight}")
+            slot, weight = f"{target.results}[result]", target.weight
+            self.line(f"{slot} = {slot} + {weight} if result in {target.results} else {weight}")
 
     def recall(self, laws: list[str], read: frozenset[Local], target: Target, write: Callable[[str], None]) -> None:
         """A part that leaves some variables unread is met again with the same ones, so its law is kept."""
