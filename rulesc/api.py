@@ -232,7 +232,10 @@ class Ruleset:
         expression = Expression(
             self, text, tuple([(name, self._type(name, declared)) for name, declared in variables.items()])
         )
-        prepare(expression.function)
+        try:
+            prepare(expression.function)
+        except RecursionError:
+            raise too_deep(expression.function.span) from None
         expression._idle.append(Session(limits.ODDS_WORK))
         return expression
 

@@ -214,6 +214,7 @@ class Shapes:
         loops += ["[if a == 1 then d2 else a for a in $x]", "[2 - a for a in $x if a $is 2]", "highest($x, $n)"]
         loops += ["[6 // (a - k) for a in $x]", "[a + k for a in [b for b in $x if b $is 2] if a != 3]"]
         pool = self.pick([self.pick(POOLS), self.pick(["2d2!o", "d3!", "d3!p", "pool(d2, d3!o)", "(k)d2!o", "d4!p"])])
+        pool = self.pick([pool, pool, pool, f"highest({pool}, 2)", f"lowest({pool}, k)"])
         lets = f"let q = {pool}; let p = {self.filled(loops, self.pick(['q', 'q', pool]))}; let wild = [1, 3]"
         readings = ["largest_set($x)", "count(count($x, f) $is $n for f in 0..3)", "sum(f for f in 1..3 if f in $x)"]
         readings += ["max(count($x, f) for f in wild)", "count(f in $x and f in wild for f in 1..3)"]

@@ -194,6 +194,7 @@ ONCE_WRONG = {
     "an exploding roll in a branch that is not taken": Program(
         "", "let p = 4d2; let h = count(p, 2); if h > 4 then count((h)d2!, 2) else count((h)d2, 2) + count(p, 1)"
     ),
+    "a named loop over the best dice": Program("", "let p = [a + 1 for a in highest(3d4, 2)]; sum(p)"),
     "a count of one condition": Program("", "count([d2 > 1])"),
     "one modifier on like dice of two rules": Program(
         "rule f(a: dice) = use(a)\nrule g(a: dice) = use(a)\nrule use(b: dice) = b + 0\n"

@@ -56,9 +56,10 @@ def test_exact_answers(question, outcome, chance):
         # Each of ten dice ends on one of nine faces, after any number of tens.
         ("[a for a in 10d10! if a > 4]; [size(p), largest_set(p)]", (0, 0), Fraction(4, 10) ** 10),
         ("[a for a in 10d10! if a > 4]; [size(p), sum(highest(p, 2))]", (1, 10), Fraction(4, 10) ** 10),
+        ("[{face: a} for a in q]; [count(r.face > 4 for r in p), size(p)]", (0, 10), Fraction(4, 10) ** 10),
         ("[if a == 1 then d10 else a for a in 10d10!]; [size(p), count(p, 10)]", (10, 0), Fraction(89, 100) ** 10),
     ],
 )
 def test_dice_that_explode(question, outcome, chance):
-    odds = rulesc.odds(f"let p = {question}", max_work=1_000_000)
+    odds = rulesc.odds(f"let q = 10d10!; let p = {question}", max_work=1_000_000)
     assert 0 <= chance - odds[outcome] <= odds.error_bound < PROMISE

@@ -3,7 +3,7 @@
 from rulesc.exact.face_loops import over_faces, unfiltered
 from rulesc.exact.identities import folded, fused, over_each_pool
 from rulesc.exact.inlining import Inliner
-from rulesc.exact.named_pools import with_join_named, with_own_source, with_sizes
+from rulesc.exact.named_pools import with_join_named, with_kept_dice_named, with_own_source, with_sizes
 from rulesc.exact.opposed import Opposed, with_opposed
 from rulesc.exact.readings import selection_of
 from rulesc.exact.records import taken_apart
@@ -111,8 +111,9 @@ class Exposer(Inliner):
                 return flat_let([*before, *value.bindings, (local, value.parts[-1])], rest)
             if is_operation(value, "pool") and (joined := self._joined(before, local, value, rest)):
                 return joined
-            if own := with_own_source(before, local, value, rest):
-                return own
+            parts = before, local, value, rest
+            if moved := with_kept_dice_named(*parts) or with_own_source(*parts):
+                return moved
             if _is_worth_repeating(value) and self.may_copy(value, 4):
                 return flat_let(before, substitute(rest, {local: value}))
             if vanishes(local, value, rest):

@@ -1,10 +1,26 @@
 """What is known of named pools from the way in which they are rolled and joined."""
 
 from rulesc.exact.stages import Bindings
-from rulesc.exact.terms import ONE_DIE_EACH, flat_let, replaced
+from rulesc.exact.terms import ONE_DIE_EACH, flat_let, holds_whole_numbers, replaced
+from rulesc.exact.together import read_once
 from rulesc.ir.dice import DiceTerm, window
 from rulesc.ir.graph import is_random
-from rulesc.ir.nodes import Apply, Const, Each, Let, Local, Node, Operation, Roll, Var, apply, is_operation, let, walk
+from rulesc.ir.nodes import (
+    Apply,
+    Const,
+    Each,
+    Let,
+    Local,
+    Node,
+    Operation,
+    Roll,
+    Var,
+    apply,
+    is_operation,
+    let,
+    substitute,
+    walk,
+)
 from rulesc.types import POOL
 
 
@@ -54,21 +70,30 @@ def with_join_named(node: Let) -> Node | None:
 
 
 def with_own_source(before: Bindings, local: Local, value: Node, rest: Node) -> Node | None:
-    """Dice that are only named to be filtered, changed or kept are rolled there, so that the result is a pool too.
-
-    Kept dice are not independent, so a loop over them gives no pool. They get a name, and the loop is read through it.
-    """
+    """Dice that are named only to be filtered, changed or kept are rolled there, if the result must be a pool too."""
     source = value.parts[0]
-    if type(value) is Each and _is_kept(source) and not is_random(value.parts[1]):
-        named = Local("", POOL)
-        return flat_let([*before, (named, source), (local, value.rebuilt([Var(named), value.parts[1]]))], rest)
     if type(source) is not Var or (roll := dict(before).get(source.local)) is None or not is_random(roll):
         return None
     others = [binding for binding in before if binding[0] is not source.local]
     readers = rest, *value.parts[1:], *[other for _, other in others]
     if any([source.local in each.free for each in readers]) or (type(value) is Each and _is_kept(roll)):
         return None
+    later = rest.bindings if type(rest) is Let else []
+    made = [local, *[name for name, each in later if type(each) is Each and local in each.parts[0].free]]
+    if not all([holds_whole_numbers(each.type) for each in made]):
+        # Other items cannot be the faces of exploding dice.
+        return None
+    if not is_random(value) and read_once(source.local, roll, substitute(rest, {local: value})):
+        return None
     return flat_let([*others, (local, value.rebuilt([roll, *value.parts[1:]]))], rest)
+
+
+def with_kept_dice_named(before: Bindings, local: Local, value: Node, rest: Node) -> Node | None:
+    """Kept dice are not independent, so a loop over them gives no pool. It can still be read through their name."""
+    if type(value) is not Each or not _is_kept(value.parts[0]) or is_random(value.parts[1]):
+        return None
+    named = Local("", POOL)
+    return flat_let([*before, (named, value.parts[0]), (local, value.rebuilt([Var(named), value.parts[1]]))], rest)
 
 
 def _is_kept(pool: Node) -> bool:
@@ -77,6 +102,4 @@ def _is_kept(pool: Node) -> bool:
             return bool(throw.selections)
         case Roll(parts=[Apply(operation=Operation(detail=DiceTerm(keeps_all=False)))]):
             return True
-        case Apply(parts=[Roll(), *_]):
-            return is_operation(pool, "highest", "lowest", "keep")
     return False
