@@ -54,6 +54,7 @@ class Reading(NamedTuple):
     def faces_among(self, groups: Sequence[tuple[Dist, int]]) -> Sequence[int]:
         if self.faces or not (self.kind in OVER_FACES or self.gather):
             return self.faces
+        # Zero comes last, or it would take the place of a face that is false.
         return list(set[int]().union(*[dist.weights for dist, _ in groups], [0]))
 
     def of(self, items: Value) -> Value:

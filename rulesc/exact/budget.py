@@ -22,8 +22,6 @@ class Budget(Run):
     memo: dict[Any, Any]
     precision: int
     """A tail is cut once less than one part in this many of the probability is left."""
-    remembered: int
-    """The work of earlier questions that `memo` still holds."""
     guesses = 0
     """How often recursion has been answered by a guess. A result that rests on one is not kept."""
     solvers: dict[Any, Any]
@@ -32,7 +30,7 @@ class Budget(Run):
     def __init__(self, work: int, progress: Callable[[float], None] | None = None) -> None:
         self.work = work
         self.progress = progress
-        self.depth, self.modifiers, self.precision, self.remembered = 0, (), _FIRST_PRECISION, 0
+        self.depth, self.modifiers, self.precision = 0, (), _FIRST_PRECISION
         self.memo = {}
         self.solvers = {}
         self.renew()

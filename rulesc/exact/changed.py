@@ -5,7 +5,7 @@ from math import lcm
 
 from rulesc.exact.bags import Bag
 from rulesc.exact.budget import Budget
-from rulesc.exact.laws import OUTCOME_STEPS, Dist, Law, as_dist, bind, combine, from_outcomes, weight_steps
+from rulesc.exact.laws import Dist, Law, as_dist, bind, combine, rounded
 from rulesc.exact.units import Exploding, Score, Single, Unit
 from rulesc.exact.varying import DRAW_STEPS, Varying, likely
 from rulesc.values import SKIPPED, Value
@@ -57,14 +57,8 @@ class Changed(Unit):
         return Varying(groups, [likely(as_dist(bind(draw, left_of, run), run), run) for draw in draws])
 
     def _through(self, faces: Dist, run: Budget) -> Dist:
-        """Faces that shared a total still do."""
-        items, weights = list[Value](), list[int]()
-        for face, weight in faces.weights.items():
-            own = self.items[face]
-            run.spend(len(own.weights) * (OUTCOME_STEPS + weight_steps(self.total)))
-            items += own.weights
-            weights += map((weight * self.total // own.total).__mul__, own.weights.values())
-        return from_outcomes(items, weights, faces.total * self.total)
+        """Faces that shared a total still do. It is a multiple of their items' own, so nothing is lost."""
+        return rounded(as_dist(bind(faces, self.items.__getitem__, run), run), faces.total * self.total)
 
     def _scoring(self, score: Score, run: Budget) -> Exploding:
         """The die whose faces are the scores of this one's items."""

@@ -146,15 +146,20 @@ class Exposer(Inliner):
         bindings: list[tuple[Local, Node]] = []
         aliases: dict[Local, Node] = {}
         for local, value in node.bindings:
-            value = self.expose(unfiltered(substitute(value, aliases)) if value.free & aliases.keys() else value, pools)
+            value = self.expose(_with_aliases(value, aliases) if value.free & aliases.keys() else value, pools)
             if type(value) in (Var, Const) or (_is_view(value, pools) and self.may_copy(value, 4)):
                 aliases[local] = value
                 continue
             bindings.append((local, value))
             if is_collection(local.type) and is_random(value):
                 pools |= {local}
-        body = unfiltered(substitute(node.parts[-1], aliases)) if aliases else node.parts[-1]
+        body = _with_aliases(node.parts[-1], aliases) if aliases else node.parts[-1]
         return let(bindings, self.expose(body, pools))
+
+
+def _with_aliases(node: Node, aliases: dict[Local, Node]) -> Node:
+    node = substitute(node, aliases)
+    return unfiltered(node) if Each in map(type, aliases.values()) else node
 
 
 def _is_worth_repeating(value: Node) -> bool:

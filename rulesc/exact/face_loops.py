@@ -69,15 +69,22 @@ def over_faces(node: Node, face: Local) -> Match | None:
 
 def unfiltered(node: Node, loop_items: frozenset[Local] = frozenset()) -> Node:
     """In a loop over faces, a filtered pool has as many dice on a face as the whole pool, or none."""
-    if not is_operation(node, "count of", "has") or type(node.parts[at := is_operation(node, "has")]) is not Each:
-        inner = loop_items.union(node.locals) if type(node) is Each else loop_items
-        return node.rebuilt([unfiltered(part, inner) for part in node.parts]) if node.parts else node
-    (item,), (pool, body), wanted = node.parts[at].locals, node.parts[at].parts, node.parts[not at]
+    if is_operation(node, "count of", "has") and (found := _of_whole_pool(node, loop_items)):
+        return found
+    inner = loop_items.union(node.locals) if type(node) is Each else loop_items
+    return node.rebuilt([unfiltered(part, inner) for part in node.parts]) if node.parts else node
+
+
+def _of_whole_pool(node: Node, loop_items: frozenset[Local]) -> Node | None:
+    step, none = (-1, False) if is_operation(node, "has") else (1, 0)
+    loop, wanted = node.parts[::step]
     is_face = wanted.free & loop_items and is_whole(wanted) and not is_random(wanted) and not can_fail(wanted)
-    if not is_face or not (test := filter_of(body, item)) or is_random(test) or not can_test_faces(pool, test):
-        return node.rebuilt([unfiltered(part, loop_items) for part in node.parts])
-    whole = node.rebuilt([wanted, pool] if at else [pool, wanted])
-    return choose(substitute(test, {item: wanted}), whole, Const(False if at else 0))
+    if type(loop) is not Each or not is_face:
+        return None
+    (item,), (pool, body) = loop.locals, loop.parts
+    if not (test := filter_of(body, item)) or is_random(test) or not can_test_faces(pool, test):
+        return None
+    return choose(substitute(test, {item: wanted}), node.rebuilt([pool, wanted][::step]), Const(none))
 
 
 def _rank_compared(node: Apply, face: Local) -> Match | None:

@@ -34,6 +34,8 @@ _MOST_PREPARED = 1_000
 class Session(Budget):
     states: Any = None
     """The states of the chain that is being solved."""
+    remembered = 0
+    """The work of earlier questions that `memo` still holds."""
 
     def call(self, function: Function, arguments: tuple[Value, ...], span: Span = NOWHERE) -> Law:
         key = (function, self.modifiers, arguments)

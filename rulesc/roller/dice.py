@@ -53,8 +53,8 @@ def _with_suffixes(die: Die, number: int, run: Run, stories: dict[int, str]) -> 
         return ahead
     ahead.reverse()
     faces: list[int] = []
-    while number:
-        face, number = (ahead or run.draw(die, 1)).pop(), number - 1
+    for _ in range(number):
+        face = (ahead or run.draw(die, 1)).pop()
         if face in quiet_faces:
             faces.append(face)
         else:
