@@ -81,6 +81,16 @@ def test_five_readings_that_are_added_up(pool):
     assert abs(mean("{} + {} - {} + {} + {}".format(*FIVE)) - apart) < 100 * PROMISE
 
 
+def test_trying_the_fold_leaves_enough_work_for_the_classes():
+    def mean(question):
+        odds = rulesc.odds(f"let p = 40d10!; {question}")
+        return Fraction(sum(value * weight for value, weight in odds.weights.items()), odds.total)
+
+    # Each die shows 8 or more a third of a time on average, with those it adds, and ends on 1 a ninth of the time.
+    apart = mean("largest_set(p)") + mean("longest_run(p)") + 40 * (Fraction(1, 3) - Fraction(1, 9))
+    assert abs(mean("largest_set(p) + longest_run(p) + count(p, 8..) - count(p, 1)") - apart) < 100 * PROMISE
+
+
 def test_sets_and_runs_of_forty_d100():
     odds = rulesc.odds("let p = 40d100; [largest_set(p), longest_run(p)]", max_work=3_000_000)
     # Forty faces that all adjoin, or of which no two do.

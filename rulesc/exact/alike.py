@@ -43,9 +43,12 @@ def by_classes(pool: Varying, views: Sequence[View], run: Budget, may_cut: bool 
     classes = classes_of(pool, faces, sums.values(), size if showing else 0, run)
     if len(classes) > _MOST_CLASSES or (steps := _steps(pool, classes, showing.values(), bool(sets))) > _MOST_STEPS:
         return None
-    # The cost of a fold is hard to foresee, so it is tried first. Giving it up wastes work, so it may be a bit slower.
+    # The cost of a fold is hard to foresee, so it is tried first. Giving it up wastes work, so it may be a bit slower,
+    # as long as that leaves enough for the classes.
     is_plain = len(classes) == 1 and kinds.isdisjoint(("set", "sum"))
-    if not is_plain and (found := fold_within(2 * steps, pool, views, run, may_cut)):
+    spare = run.work - run.spent - steps
+    patience = min(2 * steps, spare) if spare > 0 else 2 * steps
+    if not is_plain and (found := fold_within(patience, pool, views, run, may_cut)):
         return found
     numbers = dice_by_class(pool, classes, run, may_cut)
     shown = choices_of_faces(classes, showing, size, run) if showing else Half({}, [1], width_for(1))
