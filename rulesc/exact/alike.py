@@ -4,29 +4,35 @@ Runs and the highest and lowest die only ask which faces show. Sums and sets onl
 show, and on how many dice. So each half is worked out alone, by those numbers of faces, and then the two are joined.
 """
 
-from collections.abc import Collection, Sequence
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import compress, repeat
-from math import comb, prod
-from operator import add, mul
+from math import prod
+from operator import add
 
 from rulesc.exact.budget import Budget
+from rulesc.exact.dealing import rolls_on_faces
 from rulesc.exact.fold import fold_within
 from rulesc.exact.laws import OUTCOME_STEPS, Dist, from_outcomes, weight_steps
-from rulesc.exact.polynomials import product_steps, unpacked, width_for
-from rulesc.exact.spreads import ENDS, FaceClass, Half, choices_of_faces, classes_of, dice_by_class, rolls_on_faces
+from rulesc.exact.polynomials import dot, product_steps, unpacked, width_for
+from rulesc.exact.routes import Plan
+from rulesc.exact.spreads import ENDS, FaceClass, Half, choices_of_faces, classes_of
 from rulesc.exact.supply import Kept
-from rulesc.exact.varying import Varying, likely
+from rulesc.exact.varying import Varying
 from rulesc.exact.views import OVER_FACES, View
 from rulesc.values import Value
 
-_MOST_CLASSES = 5
-_MOST_STEPS = 25_000_000
+# With what the rule goes on to do with it.
+_STEPS_AN_OUTCOME = 30
 _SETUP_STEPS = 1_500
 _FEW_DICE = 10
 
 
-def by_classes(pool: Varying, views: Sequence[View], run: Budget, may_cut: bool = False) -> Dist | None:
-    """The joint distribution of the views, as tuples. There is none for other views, or for too many classes."""
+def by_classes(pool: Varying, views: Sequence[View], run: Budget, is_cut: bool, may_cut: bool) -> Dist | None:
+    """The joint distribution of the views, as tuples. There is none for other views, or for too many classes.
+
+    The rarest rolls are dropped if the pool `is_cut` off already, or if it `may_cut` them and cannot afford them.
+    """
     size, kinds = pool.size(max), {view.kind for view in views}
     if kinds == {"sum"} or size < (2 if kinds <= {"run", "linked"} else _FEW_DICE):
         return None
@@ -41,19 +47,40 @@ def by_classes(pool: Varying, views: Sequence[View], run: Budget, may_cut: bool 
     if len(showing) + len(sums) + len(sets) < len(views) or len(sets) > 1:
         return None
     classes = classes_of(pool, faces, sums.values(), size if showing else 0, run)
-    if len(classes) > _MOST_CLASSES or (steps := _steps(pool, classes, showing.values(), bool(sets))) > _MOST_STEPS:
+    if not classes:
         return None
-    # The cost of a fold is hard to foresee, so it is tried first. Giving it up wastes work, so it may be a bit slower,
-    # as long as that leaves enough for the classes.
+    sizes = sorted({view.banded(n) for view in sets.values() for n in range(size + 1)}) or [0]
+    roundings = (True,) if is_cut else (False, True) if may_cut else (False,)
+    plans, chosen = (Plan(pool, classes, sizes, each, run) for each in roundings), list[Plan]()
+    # The cost of a fold is hard to foresee, so it goes first. The plan is only made as far as the fold falls behind.
+    bounds = _bounds(plans, _steps(classes, showing.values(), size), may_cut, chosen, run)
+    if sets and "run" in kinds:
+        # Such a fold starts cheaply, and seldom wins once it has used a third of the steps.
+        bounds = (steps // 3 if steps < run.work else steps for steps in bounds)
     is_plain = len(classes) == 1 and kinds.isdisjoint(("set", "sum"))
-    spare = run.work - run.spent - steps
-    patience = min(2 * steps, spare) if spare > 0 else 2 * steps
-    if not is_plain and (found := fold_within(patience, pool, views, run, may_cut)):
+    if not is_plain and (found := fold_within(bounds, pool, views, run, is_cut)):
         return found
-    numbers = dice_by_class(pool, classes, run, may_cut)
+    deque(bounds, 0)
+    if not chosen:
+        return None
     shown = choices_of_faces(classes, showing, size, run) if showing else Half({}, [1], width_for(1))
-    found = _joined(shown, rolls_on_faces(classes, numbers, list(sums), sets, run), views, numbers.total, run)
-    return likely(found, run) if may_cut else found
+    return _joined(shown, rolls_on_faces(chosen[0], sums, sets), views, chosen[0], may_cut)
+
+
+def _bounds(plans: Iterable[Plan], choosing: int, may_cut: bool, chosen: list[Plan], run: Budget) -> Iterator[int]:
+    """What a fold may cost, as the cost of a plan becomes known. It ends once a plan is affordable, and so `chosen`."""
+    yield choosing
+    for plan in plans:
+        for steps in plan.made():
+            cost, left = choosing + steps, run.work - run.spent
+            # An exact plan also has many more outcomes to pay for.
+            if cost > (left // 2 if may_cut and not plan.bits else left):
+                break
+            yield min(cost, (left - cost) // 2)
+        else:
+            chosen.append(plan)
+            return
+    yield run.work
 
 
 def _by_faces_shown(view: View, size: int, faces: Sequence[int], is_varying: bool) -> View | None:
@@ -72,38 +99,37 @@ def _by_faces_shown(view: View, size: int, faces: Sequence[int], is_varying: boo
     return view if view.kind == "run" or (view.gather and view.cuts == (0, 1)) else None
 
 
-def _steps(pool: Varying, classes: Sequence[FaceClass], showing: Collection[View], has_set: bool) -> int:
-    """Roughly the cost, most of which is for each way that the dice can fall into the classes."""
-    size, faces = pool.size(max), sum([len(each.faces) for each in classes])
-    free = [(die, number) for die, number in pool.groups if len(die.weights) > 1]
-    others = max(0, sum([any([each.faces[0] in die.weights for die, _ in free]) for each in classes]) - 1)
-    dice = pool.size(min) if all([number for _, number in free]) else size
-    ways = comb(dice + others, others) * prod([len(draw.weights) for draw in pool.draws])
+def _steps(classes: Sequence[FaceClass], showing: Collection[View], size: int) -> int:
+    """Roughly the cost of choosing the faces."""
+    faces = sum([len(each.faces) for each in classes])
     states = prod([1 + min(faces, size) // 2 for view in showing if view.kind not in ENDS])
     states *= 1 + faces // 2 * ({view.kind for view in showing} >= set(ENDS))
-    # The dice of several kinds reach each way by many routes.
-    by_way = 60 * len(free) ** 2 + prod([1 + each.most * 2 // 3 for each in classes]) * (8 + size * has_set)
-    return _SETUP_STEPS + ways * by_way + faces * states * (10 + classes[-1].next_place // 20)
+    return _SETUP_STEPS + faces * states * (10 + classes[-1].next_place // 20)
 
 
-def _joined(shown: Half, counted: Half, views: Sequence[View], total: int, run: Budget) -> Dist:
-    first, second = _added_up(shown.columns, views), _added_up(counted.columns, views)
+def _joined(shown: Half, counted: Half, views: Sequence[View], plan: Plan, may_cut: bool) -> Dist:
+    run, first, second = plan.run, _added_up(shown.columns, views), _added_up(counted.columns, views)
     outcomes = zip(*first.values(), strict=True) if first else [()] * len(shown.rows)
-    slots = max(map(len, second.values()), default=1)
-    columns, weights = [list[Value]() for _ in views], list[int]()
+    slots, by_outcome = max(map(len, second.values()), default=1), {}
     for outcome, row in from_outcomes(outcomes, shown.rows, 1).weights.items():
         choices = unpacked(row, shown.width, len(counted.rows))
         products = (len(choices) - choices.count(0)) * product_steps(8 * shown.width, 8 * counted.width * slots)
-        run.spend(20 + len(choices) + products + slots * 2)
-        row = sum(map(mul, filter(None, choices), compress(counted.rows, choices)))
-        own, found = dict(zip(first, outcome, strict=True)), unpacked(row, counted.width, slots)
-        count = slots - found.count(0)
-        run.spend(count * (OUTCOME_STEPS + weight_steps(total)))
-        weights += filter(None, found)
+        run.spend(20 + len(choices) + products // 2 + slots * 2)
+        row = dot(filter(None, choices), compress(counted.rows, choices))
+        by_outcome[outcome] = unpacked(row, counted.width, slots)
+    count = sum([slots - found.count(0) for found in by_outcome.values()])
+    is_cut = plan.bits or (may_cut and count * _STEPS_AN_OUTCOME > run.work - run.spent)
+    rare = plan.total // (2 * run.precision * count + 1) if is_cut else 0
+    columns, weights = [list[Value]() for _ in views], list[int]()
+    for outcome, found in by_outcome.items():
+        own, is_counted = dict(zip(first, outcome, strict=True)), [weight > rare for weight in found]
+        count = is_counted.count(True)
+        run.spend(count * (OUTCOME_STEPS + weight_steps(plan.total)))
+        weights += compress(found, is_counted)
         for n, column in enumerate(columns):
             values = repeat(own.get(n, 0), count)
-            column += map(add, values, compress(second[n], found)) if n in second else values
-    return from_outcomes(zip(*columns, strict=True), weights, total)
+            column += map(add, values, compress(second[n], is_counted)) if n in second else values
+    return from_outcomes(zip(*columns, strict=True), weights, plan.total)
 
 
 def _added_up(columns: dict[int, Sequence[Value]], views: Sequence[View]) -> dict[int, Sequence[Value]]:

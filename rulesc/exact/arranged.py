@@ -49,18 +49,18 @@ def all_views(groups: Groups, views: Sequence[View], run: Budget, may_cut: bool 
             return found
         if die.weights and are_few(len(die.weights), size, views):
             return by_hands(die, size, views, run)
-    return of_many(Varying(groups), views, run, may_cut and not all([die.is_exact for die, _ in groups]))
+    return of_many(Varying(groups), views, run, may_cut and not all([die.is_exact for die, _ in groups]), may_cut)
 
 
-def of_many(pool: Varying, views: Sequence[View], run: Budget, may_cut: bool) -> Dist:
-    if found := by_classes(pool, views, run, may_cut):
-        return found
+def of_many(pool: Varying, views: Sequence[View], run: Budget, is_cut: bool, may_cut: bool = True) -> Dist:
     sets = [n for n, view in enumerate(views) if view.kind == "set" and not view.cuts]
-    if not (may_cut and sets) or pool.draws or not (rare := patterns.rare_set(pool.groups, run)):
-        return fold(pool.groups, views, run, may_cut, pool.draws)
-    # A fold's rows have a copy for each size of set, so those that are too rare to count share one, and are dropped.
-    banded = [view._replace(cuts=tuple(range(rare + 1))) if n in sets else view for n, view in enumerate(views)]
-    found = fold(pool.groups, banded, run, may_cut)
+    rare = patterns.rare_set(pool.groups, run) if is_cut and sets and not pool.draws else None
+    if rare:
+        # A fold's rows have a copy for each size of set, so those too rare to count share one, and are dropped.
+        views = [view._replace(cuts=tuple(range(rare + 1))) if n in sets else view for n, view in enumerate(views)]
+    found = by_classes(pool, views, run, is_cut, may_cut) or fold(pool.groups, views, run, is_cut, pool.draws)
+    if not rare:
+        return found
     return Dist({own: n for own, n in found.weights.items() if all([own[at] < rare for at in sets])}, found.total)
 
 

@@ -4,7 +4,7 @@ The state after a face is the dice that are still to place, and a key with its r
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, compress, groupby, repeat
 from operator import add, itemgetter, mul
 from typing import Any
@@ -14,7 +14,7 @@ from rulesc.exact.direction import descends
 from rulesc.exact.laws import Dist, from_outcomes, weight_steps
 from rulesc.exact.layout import SHAPE_MASK, Layout, Step
 from rulesc.exact.rounding import RoundedDice
-from rulesc.exact.supply import Groups, Kept, Layer, LikeDice, MixedDice, kinds_of
+from rulesc.exact.supply import Groups, Kept, Layer, LikeDice, MixedDice, exact_supply, kinds_of
 from rulesc.exact.varying import Varying
 from rulesc.exact.views import IN_ORDER, View
 
@@ -36,10 +36,10 @@ def fold(groups: Groups, views: Sequence[View], run: Budget, may_cut: bool = Fal
     return _Fold(Varying(groups, draws), views, run, may_cut).result()
 
 
-def fold_within(steps: int, pool: Varying, views: Sequence[View], run: Budget, may_cut: bool) -> Dist | None:
-    """Gives up once it is on course to take more than so many steps."""
+def fold_within(bounds: Iterator[int], pool: Varying, views: Sequence[View], run: Budget, may_cut: bool) -> Dist | None:
+    """Whenever it is on course to take more steps than one bound, it asks for the next, or else gives up."""
     try:
-        return _Fold(pool, views, run, may_cut, run.spent + steps).result()
+        return _Fold(pool, views, run, may_cut, bounds).result()
     except _TooSlow:
         return None
 
@@ -56,17 +56,17 @@ def _supply(pool: Varying, is_descending: bool, may_cut: bool, run: Budget) -> L
     run.spend(2 + (bits >> 8) ** 2)
     if may_cut and bits > _LONGEST_UNROUNDED_BITS and all([kind.is_whole for kind in kinds]):
         return RoundedDice(kinds, pool.draws, run)
-    if pool.draws or len(kinds) != 1 or not kinds[0].is_whole:
-        return MixedDice(kinds, pool.draws, run)
-    return LikeDice(*pool.groups[0])
+    return exact_supply(kinds, pool.draws, run)
 
 
 class _Fold:
-    def __init__(self, pool: Varying, views: Sequence[View], run: Budget, may_cut: bool, deadline: int = 0) -> None:
+    def __init__(
+        self, pool: Varying, views: Sequence[View], run: Budget, may_cut: bool, bounds: Iterator[int] | None = None
+    ) -> None:
         groups, self.is_varying = pool.groups, bool(pool.draws)
         has_kept = any([type(die) is Kept for die, _ in groups])
-        self.run, self.deadline = run, deadline
-        """If there is one, the steps that may have been spent by the end."""
+        self.run, self.bounds, self.began = run, bounds, run.spent
+        self.bound = next(bounds) if bounds else 0
         self.size = size = pool.size(max)
         sides = sum([len(die.weights) for die, _ in groups])
         for view in views:
@@ -177,6 +177,13 @@ class _Fold:
         own = [max([least, *compress(ends, worth)]) for _, worth in reversed(self.steps)]
         return list(accumulate(own, max))[::-1]
 
+    def _keep_within(self, bounds: Iterator[int], steps: int) -> None:
+        while steps > self.bound:
+            before, bound = self.run.spent, next(bounds, None)
+            if bound is None:
+                raise _TooSlow
+            self.bound, self.began = bound, self.began + self.run.spent - before
+
     def _advance(self, layer: Layer, finished: dict[int, int], step: Step) -> Layer:
         following: Layer = defaultdict(dict, {None: finished})
         run, layout, passed = self.run, self.layout, step.passed
@@ -184,14 +191,14 @@ class _Fold:
         last_mask = layout.best.after[step.position] if layout.best else 0
         steady = layout.by_count(step, 0) if self.is_steady else None
         foreseen = min(len(self.steps) - step.position, _FACES_FORESEEN)
-        deadline = self.deadline and run.spent + (self.deadline - run.spent) // foreseen
+        so_far = run.spent - self.began
         for left, rows in layer.items():
             placed, splits = self.supply.splits(left, step.reach)
             ways_bits = splits[len(splits) // 2][1].bit_length() if splits else 0
             bits = sum(map(int.bit_length, rows.values())) + 3 * ways_bits
             run.spend(len(splits) * (6 + 2 * len(rows) + bits * (ways_bits + 120) // _BIT_PRODUCTS_A_STEP))
-            if deadline and run.spent > deadline:
-                raise _TooSlow
+            if self.bounds:
+                self._keep_within(self.bounds, so_far + (run.spent - self.began - so_far) * foreseen)
             grown = row = 0
             by_count, before, items = steady or layout.by_count(step, placed), passed[placed] - row_bits, rows.items()
             for count, ways, still_left in splits:

@@ -1,15 +1,20 @@
 """Products and powers of polynomials, whose coefficients are the weights of consecutive totals."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import accumulate, compress, groupby, repeat, starmap
+from math import sumprod
 from operator import add, itemgetter, mul, sub
 from struct import iter_unpack, pack, unpack
+from typing import cast
 
 from rulesc.roller.run import Run
 
 Runs = list[tuple[int, int, int]]
 """Stretches of equal coefficients, as (start, length, coefficient)."""
+
+dot = cast("Callable[[Iterable[int], Iterable[int]], int]", sumprod)
+"""It is exact for integers, though its type says that it gives a float."""
 
 _WORDS = {2: "H", 4: "I", 8: "Q"}
 # Choosing a method would take about as long as this.

@@ -1,6 +1,7 @@
 """Dice that are cut off already, and would have long weights in a fold. They lose a little more, within the bound.
 
 Each weight is a chance, rounded down to a whole number of 2^-`bits`, and rolls that are too rare to count are dropped.
+The ways on from a state are chances of `way_bits`. Those can be fewer, as what they lose is scaled by its weight.
 """
 
 from collections.abc import Collection, Sequence
@@ -20,7 +21,9 @@ class RoundedDice(MixedDice):
     def __init__(self, kinds: Sequence[Kind], draws: Sequence[Dist], run: Budget) -> None:
         super().__init__(kinds, draws, run)
         self.bits = run.precision.bit_length() + _SPARE_BITS
-        self.total, self._roundings = 1 << 2 * self.bits, 0
+        ways = self.size * sum([len(kind.die.weights) for kind in kinds]) + sum([len(each.weights) for each in draws])
+        self.way_bits = (8 * (1 + ways) * run.precision).bit_length()
+        self.total, self._roundings = 1 << self.bits + self.way_bits, 0
 
     def start(self, steps: Sequence[Sequence[int]]) -> tuple[Any, int]:
         left, chance = super().start(steps)[0], 1 << self.bits
@@ -35,7 +38,7 @@ class RoundedDice(MixedDice):
         numbers = draw.numbers
         self.run.spend(len(numbers.weights) * (10 + weight_steps(numbers.total)))
         self._begin(len(numbers.weights))
-        return [(more, (weight << self.bits) // numbers.total) for more, weight in numbers.weights.items()]
+        return [(more, (weight << self.way_bits) // numbers.total) for more, weight in numbers.weights.items()]
 
     def drawn(self, left: tuple[int, ...]) -> list[Split]:
         chance, rare = self._chance_of(left)
@@ -45,7 +48,7 @@ class RoundedDice(MixedDice):
         super().advance()
         # No state has more splits than this, unless many kinds share a face.
         self._begin(self.size)
-        self._uncut = 1 << self.bits
+        self._uncut = 1 << self.way_bits
         for draw in self._draws:
             self._uncut = self._uncut * draw.counted // draw.total
 
@@ -55,15 +58,15 @@ class RoundedDice(MixedDice):
 
     def _chance_of(self, left: tuple[int, ...]) -> tuple[int, int]:
         """At least the chance that these dice are left, and the chance under which a way on from them is dropped."""
-        return self._chances[left], (self._rare << self.bits) // (self._chances[left] + 1)
+        return self._chances[left], (self._rare << self.way_bits) // (self._chances[left] + 1)
 
     def _noted(self, splits: list[Split], chance: int) -> list[Split]:
         for _, ways, after in splits:
-            self._reached[after] = self._reached.get(after, 0) + (chance * ways >> self.bits)
+            self._reached[after] = self._reached.get(after, 0) + (chance * ways >> self.way_bits)
         return splits
 
     def splits(self, left: tuple[int, ...], reach: int) -> tuple[int, list[Split]]:
-        placed, (chance, rare), bits = min(reach, self.placed(left)), self._chance_of(left), self.bits
+        placed, (chance, rare), bits = min(reach, self.placed(left)), self._chance_of(left), self.way_bits
         needed = reach - placed
         partial: list[Split] = [(0, 1 << bits, list(left))]
         for position, number in enumerate(left if needed else ()):
@@ -86,12 +89,13 @@ class RoundedDice(MixedDice):
     def _binomial(self, number: int, weight: int, rest: int) -> list[tuple[int, int]]:
         """The chance that each number of some dice show a face, if they show it or one of the rest."""
         if not rest:
-            return [(number, 1 << self.bits)]
-        options: list[tuple[int, int]] = self.run.memo.get(key := (RoundedDice, self.bits, number, weight, rest), [])
+            return [(number, 1 << self.way_bits)]
+        key = RoundedDice, self.way_bits, number, weight, rest
+        options: list[tuple[int, int]] = self.run.memo.get(key, [])
         if not options:
             length = number * (weight + rest).bit_length()
             self.run.spend(4 * product_steps(length // 2, length // 2))
-            ways, rolls = rest**number << self.bits, (weight + rest) ** number
+            ways, rolls = rest**number << self.way_bits, (weight + rest) ** number
             for count in range(number + 1):
                 self.run.spend(8 + weight_steps(rolls) * 2)
                 if chance := ways // rolls:
@@ -109,14 +113,14 @@ class RoundedDice(MixedDice):
         self._roundings += count * layout.slots
         ones = int.from_bytes((1).to_bytes(layout.width) * layout.slots * layout.copies)
         light = (self._allowance // (2 * count * layout.slots + 1)).bit_length()
-        kept, heavy = ones * ((2 << bits) - 1), ones * ((2 << bits) - (1 << light)) << bits
+        kept, heavy = ones * ((2 << bits) - 1), ones * ((2 << bits) - (1 << light)) << self.way_bits
         for layer in layers:
             for left, rows in layer.items():
-                layer[left] = {key: row >> bits & kept for key, row in rows.items() if row & heavy}
+                layer[left] = {key: row >> self.way_bits & kept for key, row in rows.items() if row & heavy}
 
     def surely_within(self, differences: Dist) -> Dist:
         """A difference of rounded weights may be too high, and no weight may pass the true one."""
-        doubt = self._roundings << self.bits
+        doubt = self._roundings << self.way_bits
         return Dist(
             {each: weight - doubt for each, weight in differences.weights.items() if weight > doubt}, self.total
         )

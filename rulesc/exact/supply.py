@@ -187,6 +187,12 @@ class MixedDice:
         return tuple(left)
 
 
+def exact_supply(kinds: Sequence[Kind], draws: Sequence[Dist], run: Budget) -> LikeDice | MixedDice:
+    if draws or len(kinds) != 1 or not kinds[0].is_whole:
+        return MixedDice(kinds, draws, run)
+    return LikeDice(kinds[0].die, kinds[0].rolled)
+
+
 def splits_of_like_dice(number: int, weight: int, rest: int, needed: int) -> list[Split]:
     """All the ways that place the `needed` dice count as one: the others may then show this face or any later one."""
     splits: list[Split] = []
