@@ -155,6 +155,9 @@ class Expression:
             session = self._idle.pop()
         except IndexError:
             return Session(max_work, progress)
+        if max_work > session.work:
+            # What was only bounded within the lower limit may now be exact.
+            return Session(max_work, progress)
         session.work, session.progress = max_work, progress
         session.renew()
         return session

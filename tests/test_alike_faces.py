@@ -151,3 +151,28 @@ def test_the_lowest_of_dice_that_explode_on_two_faces():
     # Each of the forty dice ends on one of eight faces, and three or more end on 1.
     chance = sum(Fraction(comb(40, ones) * 7 ** (40 - ones), 8**40) for ones in range(3, 41))
     assert 0 <= chance - found <= odds.error_bound < PROMISE
+
+
+def test_dice_that_explode_once_stay_exact_if_that_can_be_afforded():
+    odds = rulesc.odds("let p = 40d10!o; [count(p, 8..), longest_run(p), largest_set(p)]")
+    assert odds.error_bound == 0
+    # Every die shows 10 twice, or all do but for the last roll of one, which shows 9.
+    assert (odds[80, 1, 80], odds[80, 2, 79]) == (Fraction(1, 10**80), Fraction(40, 10**80))
+
+
+@pytest.mark.parametrize(("pool", "work"), [("pool(20d6!o, 10d8)", 12_000_000), ("60d8", 7_000_000)])
+def test_a_pool_is_read_within_the_bound_until_exact_odds_can_be_afforded(pool, work):
+    question = f"let p = {pool}; [count(p, 5..), count(p, 1), longest_run(p), largest_set(p)]"
+    bounded, exact = rulesc.odds(question, max_work=work), rulesc.odds(question)
+    assert exact.error_bound == 0 < bounded.error_bound < PROMISE
+    assert all(n * exact.total <= exact.weights[each] * bounded.total for each, n in bounded.weights.items())
+
+
+def test_forty_penetrating_dice_read_in_four_ways():
+    odds = rulesc.odds("let p = 40d10!p; [max(p), longest_run(p), largest_set(p), count(p, 1)]")
+    found = Fraction(
+        sum(n for (top, run, _, ones), n in odds.weights.items() if (top, run, ones) == (9, 8, 0)), odds.total
+    )
+    # No die explodes, and they show all the faces from 2 to 9.
+    chance = Fraction(sum((-1) ** n * comb(8, n) * (8 - n) ** 40 for n in range(9)), 10**40)
+    assert 0 <= chance - found <= odds.error_bound < PROMISE

@@ -26,6 +26,8 @@ from rulesc.values import Value
 _STEPS_AN_OUTCOME = 30
 _SETUP_STEPS = 1_500
 _FEW_DICE = 10
+# By whether sets and runs are read, the percentage of a plan's cost for which a fold is tried. Both seldom suit a fold.
+_PATIENCE = {(True, True): 25, (True, False): 75, (False, True): 150, (False, False): 150}
 
 
 def by_classes(pool: Varying, views: Sequence[View], run: Budget, is_cut: bool, may_cut: bool) -> Dist | None:
@@ -53,10 +55,8 @@ def by_classes(pool: Varying, views: Sequence[View], run: Budget, is_cut: bool, 
     roundings = (True,) if is_cut else (False, True) if may_cut else (False,)
     plans, chosen = (Plan(pool, classes, sizes, each, run) for each in roundings), list[Plan]()
     # The cost of a fold is hard to foresee, so it goes first. The plan is only made as far as the fold falls behind.
-    bounds = _bounds(plans, _steps(classes, showing.values(), size), may_cut, chosen, run)
-    if sets and "run" in kinds:
-        # Such a fold starts cheaply, and seldom wins once it has used a third of the steps.
-        bounds = (steps // 3 if steps < run.work else steps for steps in bounds)
+    patience = _PATIENCE[bool(sets), "run" in kinds]
+    bounds = _bounds(plans, _steps(classes, showing.values(), size), patience, is_cut, chosen, run)
     is_plain = len(classes) == 1 and kinds.isdisjoint(("set", "sum"))
     if not is_plain and (found := fold_within(bounds, pool, views, run, is_cut)):
         return found
@@ -67,16 +67,18 @@ def by_classes(pool: Varying, views: Sequence[View], run: Budget, is_cut: bool, 
     return _joined(shown, rolls_on_faces(chosen[0], sums, sets), views, chosen[0], may_cut)
 
 
-def _bounds(plans: Iterable[Plan], choosing: int, may_cut: bool, chosen: list[Plan], run: Budget) -> Iterator[int]:
+def _bounds(
+    plans: Iterable[Plan], choosing: int, patience: int, is_cut: bool, chosen: list[Plan], run: Budget
+) -> Iterator[int]:
     """What a fold may cost, as the cost of a plan becomes known. It ends once a plan is affordable, and so `chosen`."""
     yield choosing
     for plan in plans:
         for steps in plan.made():
             cost, left = choosing + steps, run.work - run.spent
-            # An exact plan also has many more outcomes to pay for.
-            if cost > (left // 2 if may_cut and not plan.bits else left):
+            # An exact pool has many more outcomes to pay for, and a fold may yet keep it exact.
+            if cost > (left if is_cut else left // 2):
                 break
-            yield min(cost, (left - cost) // 2)
+            yield min(cost * patience // 100, (left - cost) // 2)
         else:
             chosen.append(plan)
             return

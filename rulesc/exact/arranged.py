@@ -1,16 +1,18 @@
 """Picks the method for reading so many dice of each kind."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from rulesc.exact import patterns
 from rulesc.exact.alike import by_classes
 from rulesc.exact.budget import Budget
 from rulesc.exact.compounding import highest_total
 from rulesc.exact.extremes import with_extremes
-from rulesc.exact.fold import fold
+from rulesc.exact.fold import fold, fold_within
 from rulesc.exact.hands import are_few, by_hands
 from rulesc.exact.keeping import kept_total
 from rulesc.exact.laws import Dist, as_dist
+from rulesc.exact.levels import by_levels, levels_of
 from rulesc.exact.passage import PASSAGES, by_passage
 from rulesc.exact.sets import by_sets
 from rulesc.exact.sums import add_all, extreme, repeated
@@ -21,6 +23,8 @@ from rulesc.exact.views import View
 
 _COUNTED = {"set": patterns.largest_set, "run": patterns.longest_run}
 _FEW_SIDES = 10
+# About what it costs to read forty dice level by level. A fold that takes less is as good.
+_STEPS_BY_LEVELS = 2_000_000
 
 
 def one_view(groups: Groups, view: View, run: Budget) -> Dist:
@@ -58,10 +62,24 @@ def of_many(pool: Varying, views: Sequence[View], run: Budget, is_cut: bool, may
     if rare:
         # A fold's rows have a copy for each size of set, so those too rare to count share one, and are dropped.
         views = [view._replace(cuts=tuple(range(rare + 1))) if n in sets else view for n, view in enumerate(views)]
-    found = by_classes(pool, views, run, is_cut, may_cut) or fold(pool.groups, views, run, is_cut, pool.draws)
-    if not rare:
-        return found
-    return Dist({own: n for own, n in found.weights.items() if all([own[at] < rare for at in sets])}, found.total)
+    found = (
+        (may_cut and _of_levels(pool, views, run, is_cut))
+        or by_classes(pool, views, run, is_cut, may_cut)
+        or fold(pool.groups, views, run, is_cut, pool.draws)
+    )
+    for at in sets if rare else ():
+        run.spend(len(found.weights))
+        for outcome in [own for own in found.weights if own[at] == rare]:
+            del found.weights[outcome]
+    return found
+
+
+def _of_levels(pool: Varying, views: Sequence[View], run: Budget, is_cut: bool) -> Dist | None:
+    if not (levels := levels_of(pool, views, run)):
+        return None
+    # Reading by levels rounds, so an exact pool is folded if that can be afforded.
+    found = fold_within(iter([_STEPS_BY_LEVELS if is_cut else run.work - run.spent]), pool, views, run, is_cut)
+    return found or by_levels(levels, pool.size(max), views, partial(of_many, run=run, is_cut=True), run)
 
 
 def _uncut(groups: Groups, views: Sequence[View], run: Budget) -> Dist:

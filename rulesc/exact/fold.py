@@ -45,7 +45,7 @@ def fold_within(bounds: Iterator[int], pool: Varying, views: Sequence[View], run
 
 
 class _TooSlow(Exception):
-    """If the next few faces cost as much as this one, the fold will end too late."""
+    """The fold is on course to pass the last of its bounds."""
 
 
 def _supply(pool: Varying, is_descending: bool, may_cut: bool, run: Budget) -> LikeDice | MixedDice:
@@ -118,10 +118,13 @@ class _Fold:
 
         def regrouped(moves: Iterable[tuple[int, Any, dict[int, int], int]]) -> dict[int, Layer]:
             found: dict[int, Layer] = defaultdict(lambda: defaultdict(dict))
+            so_far = self.run.spent - self.began
             for gap, left, rows, ways in moves:
                 target = found[gap if gap and supply.placed(left) < top + gap else 0][left]
                 self.run.spend(_STATE_STEPS * (not target))
                 self.run.spend(sum([8 + (row.bit_length() >> (7 if ways > 1 else 10)) for row in rows.values()]))
+                if self.bounds:
+                    self._keep_within(self.bounds, so_far, position)
                 for key, row in rows.items():
                     target[key] = target.get(key, 0) + row * ways
             return found
@@ -177,7 +180,10 @@ class _Fold:
         own = [max([least, *compress(ends, worth)]) for _, worth in reversed(self.steps)]
         return list(accumulate(own, max))[::-1]
 
-    def _keep_within(self, bounds: Iterator[int], steps: int) -> None:
+    def _keep_within(self, bounds: Iterator[int], earlier: int, position: int) -> None:
+        """The next few faces may each cost as much as has been spent since the `earlier` steps."""
+        foreseen = min(len(self.steps) - position, _FACES_FORESEEN)
+        steps = earlier + (self.run.spent - self.began - earlier) * foreseen
         while steps > self.bound:
             before, bound = self.run.spent, next(bounds, None)
             if bound is None:
@@ -190,7 +196,6 @@ class _Fold:
         spacing, row_bits = layout.spacing, layout.row_bits
         last_mask = layout.best.after[step.position] if layout.best else 0
         steady = layout.by_count(step, 0) if self.is_steady else None
-        foreseen = min(len(self.steps) - step.position, _FACES_FORESEEN)
         so_far = run.spent - self.began
         for left, rows in layer.items():
             placed, splits = self.supply.splits(left, step.reach)
@@ -198,7 +203,7 @@ class _Fold:
             bits = sum(map(int.bit_length, rows.values())) + 3 * ways_bits
             run.spend(len(splits) * (6 + 2 * len(rows) + bits * (ways_bits + 120) // _BIT_PRODUCTS_A_STEP))
             if self.bounds:
-                self._keep_within(self.bounds, so_far + (run.spent - self.began - so_far) * foreseen)
+                self._keep_within(self.bounds, so_far, step.position)
             grown = row = 0
             by_count, before, items = steady or layout.by_count(step, placed), passed[placed] - row_bits, rows.items()
             for count, ways, still_left in splits:

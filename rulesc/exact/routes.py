@@ -99,7 +99,7 @@ class Plan:
         product = product_steps(bits, self.bits or self.total.bit_length() // 4)
         multiplying = (carried + products * (len(each.faces) > 1)) * product // 2
         storing = rows * (1 + each.most) * (1 + bits // 400)
-        return 3 * _ROUTE_STEPS * routes + 3 * carried + 2 * products + multiplying + storing
+        return 2 * _ROUTE_STEPS * routes + 3 * carried + 2 * products + multiplying + storing
 
     def turning_steps(self, rows: int) -> int:
         return rows * (10 + self.classes[-1].next_place * (20 + self.width) // 40)

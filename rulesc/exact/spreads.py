@@ -13,6 +13,8 @@ from rulesc.values import Value
 
 ENDS = ("lowest", "highest")
 _MOST_CLASSES = 8
+# A fold packs a total into its rows, where dealing would make a state for each.
+_MOST_SCORES = 4
 _MOST_SPREADS = 10_000
 
 
@@ -43,6 +45,8 @@ def classes_of(pool: Varying, faces: Sequence[int], sums: Iterable[View], most: 
     The classes come in the order in which dice are dealt to them. There are none if they would be too many.
     """
     scores = [list(map(view.score, faces)) if view.score else faces for view in sums]
+    if any([len(set(own)) > _MOST_SCORES for own in scores]):
+        return []
     weights = [list(map(die.weights.get, faces)) for die, _ in pool.groups]
     run.spend(len(faces) * (4 + len(scores) + len(weights)))
     alike = defaultdict[tuple[Value, ...], list[int]](list)

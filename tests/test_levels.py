@@ -1,0 +1,94 @@
+"""Dice whose faces lie in levels, as compounding dice do, against the plain definition and hand calculation."""
+
+import random
+from collections import Counter
+from fractions import Fraction
+from math import comb
+
+import pytest
+from plainly import PROMISE, assert_same, budget, dist_of, every_pool
+
+import rulesc
+from rulesc.exact import arranged
+from rulesc.exact.bags import Bag, Reading
+from rulesc.exact.laws import as_dist
+from rulesc.exact.units import Single
+
+
+@pytest.fixture
+def by_levels(monkeypatch):
+    """Counts the pools that are read by levels, which is all that can be."""
+    calls, original = [], arranged.by_levels
+    monkeypatch.setattr(arranged, "are_few", lambda *_: False)
+    monkeypatch.setattr(arranged, "fold_within", lambda *_: None)
+    monkeypatch.setattr(arranged, "by_levels", lambda *arguments: calls.append(1) or original(*arguments))
+    return calls
+
+
+def chance_that(odds, test):
+    return Fraction(sum(weight for outcome, weight in odds.weights.items() if test(*outcome)), odds.total)
+
+
+def onto(dice, faces):
+    return sum((-1) ** n * comb(faces, n) * (faces - n) ** dice for n in range(faces + 1))
+
+
+def test_against_every_hand(by_levels):
+    rng = random.Random(1)
+    for _ in range(80):
+        faces = [*range(-2, 2), *rng.sample(range(3, 10), rng.randint(1, 4))]
+        die, number = dist_of({face: rng.choice([1, 1, 3]) for face in faces}, 1), rng.randint(2, 4)
+        edge = rng.randint(-1, 7)
+        choices = [
+            Reading("sum", score=lambda face, edge=edge: face > edge),
+            Reading("sum", score=lambda face: -1000 * (face == 1)),
+            Reading("sum", (("kh", 1),), rng.choice([None, abs, lambda face: 50 * face])),
+            Reading("sum", (("kl", 1),), rng.choice([None, abs])),
+        ]
+        shaped = rng.sample([Reading("set"), Reading("run")], rng.randint(1, 2))
+        readings = rng.sample(every := [*rng.sample(choices, rng.randint(1, 4)), *shaped], len(every))
+        expected = Counter()
+        for pool, chance in every_pool([(die, number)]).items():
+            expected[tuple(reading.of(pool) for reading in readings)] += chance
+        assert_same(as_dist(Bag([(Single(die), number)]).read(readings, budget()), budget()), dict(expected), False)
+    assert len(by_levels) > 60
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "6d6!!; longest_run(p)",
+        "7d6!!; max(p) - min(p) + 2 * count(p, 8..) + largest_set(p)",
+        "9d8ro1!!; [largest_set(p) >= 3, longest_run(p) > 2, max(p) > 12, min(p) == 2]",
+        "5d6!!max20; [min(p), max(p), largest_set(p)]",
+    ],
+)
+def test_against_the_fold(monkeypatch, by_levels, question):
+    found = rulesc.odds(f"let p = {question}")
+    assert by_levels
+    monkeypatch.setattr(arranged, "levels_of", lambda *_: [])
+    folded = rulesc.odds(f"let p =  {question}")
+    assert max(found.error_bound, folded.error_bound) < PROMISE
+    assert sum(abs(found[each] - folded[each]) for each in {*found.weights, *folded.weights}) < 2 * PROMISE
+
+
+def test_forty_compounding_dice_read_in_four_ways():
+    odds = rulesc.odds("let p = 40d12!!; [count(p, 12..), count(p, 1), max(p), longest_run(p)]")
+    # One die shows 12 and then 5. Three show 1, and the other 36 show all the faces from 2 to 11.
+    chance = Fraction(40 * comb(39, 3) * onto(36, 10), 12**41)
+    assert 0 <= chance - odds[1, 3, 17, 11] <= odds.error_bound < PROMISE
+    # No die passes 23 if each ends within two rolls.
+    found = chance_that(odds, lambda high, ones, top, run: top < 24)
+    assert 0 <= Fraction(143, 144) ** 40 - found <= odds.error_bound
+
+
+def test_five_readings_of_compounding_d20_that_are_added_up():
+    def mean(question):
+        odds = rulesc.odds(f"let p = 40d20!!; {question}")
+        assert odds.error_bound < PROMISE
+        return Fraction(sum(v * n for v, n in odds.weights.items()), odds.total)
+
+    # Six faces in twenty lead to 15 or more, and one to 1.
+    apart = mean("min(p)") + mean("largest_set(p)") + mean("longest_run(p)") + 40 * Fraction(7, 20)
+    together = mean("count(p, 15..) + count(p, 1) + longest_run(p) + largest_set(p) + min(p)")
+    assert abs(together - apart) < 100 * PROMISE
