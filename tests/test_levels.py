@@ -1,4 +1,4 @@
-"""Dice whose faces lie in levels, as compounding dice do, against the plain definition and hand calculation."""
+"""Pools that are read by levels or by kinds of dice and then merged, against the definition and hand calculation."""
 
 import random
 from collections import Counter
@@ -9,7 +9,7 @@ import pytest
 from plainly import PROMISE, assert_same, budget, dist_of, every_pool
 
 import rulesc
-from rulesc.exact import arranged
+from rulesc.exact import arranged, bags
 from rulesc.exact.bags import Bag, Reading
 from rulesc.exact.laws import as_dist
 from rulesc.exact.units import Single
@@ -92,3 +92,34 @@ def test_five_readings_of_compounding_d20_that_are_added_up():
     apart = mean("min(p)") + mean("largest_set(p)") + mean("longest_run(p)") + 40 * Fraction(7, 20)
     together = mean("count(p, 15..) + count(p, 1) + longest_run(p) + largest_set(p) + min(p)")
     assert abs(together - apart) < 100 * PROMISE
+
+
+def test_kinds_of_dice_that_are_read_apart_against_every_hand(monkeypatch):
+    rng, calls, original = random.Random(2), [], bags.merged_kinds
+    monkeypatch.setattr(bags, "_MANY_DICE", 0)
+    monkeypatch.setattr(bags, "merged_kinds", lambda *arguments: calls.append(1) or original(*arguments))
+    ends = [Reading("sum", (("kh", 1),)), Reading("sum", (("kl", 1),))]
+    counts = [Reading("sum", score=lambda face: face > 2), Reading("sum", score=lambda face: -500 * (face == 1))]
+    for _ in range(60):
+        dice = [
+            (dist_of({face: rng.randint(1, 3) for face in rng.sample(range(-2, 7), 3)}, 1), rng.randint(1, 2))
+            for _ in range(rng.randint(2, 3))
+        ]
+        readings = rng.sample(ends + counts, rng.randint(3, 4))
+        expected = Counter()
+        for pool, chance in every_pool(dice).items():
+            expected[tuple(reading.of(pool) for reading in readings)] += chance
+        found = Bag([(Single(die), number) for die, number in dice]).read(readings, budget())
+        assert_same(as_dist(found, budget()), dict(expected), False)
+    assert len(calls) == 60
+
+
+@pytest.mark.parametrize(
+    ("pool", "dice", "rolls"),
+    [("20d6!!, 20d8!!", 40, 48**20), ("8d6!!, 8d8!!, 8d10!!", 24, 480**8), ("10d6!p, 10d8", 20, 48**10)],
+)
+def test_the_highest_of_several_kinds_of_exploding_dice_with_counts(pool, dice, rolls):
+    odds = rulesc.odds(f"let p = pool({pool}); [max(p), count(p, 4..), count(p, 1)]")
+    # Ten dice show 4 or 5, but not all 4. Six show 1, and the others show 2 or 3.
+    chance = Fraction(comb(dice, 10) * (2**10 - 1) * comb(dice - 10, 6) * 2 ** (dice - 16), rolls)
+    assert 0 <= chance - odds[5, 10, 6] <= odds.error_bound < PROMISE < chance / 1000

@@ -12,6 +12,7 @@ from rulesc.exact.hands import OF_HAND
 from rulesc.exact.keeping import best_of_ordinary
 from rulesc.exact.laws import NEVER, Dist, Law, Lazy, as_dist, bind, mix
 from rulesc.exact.linking import Gather
+from rulesc.exact.merging import merged_kinds
 from rulesc.exact.passage import PASSAGES, answers
 from rulesc.exact.polynomials import uniform_power
 from rulesc.exact.rows import joint_sums
@@ -90,6 +91,9 @@ class Reading(NamedTuple):
 
 
 TOTAL = Reading()
+# Half as many will do if they are also counted.
+_MANY_DICE = 20
+_FEW_SCORES = 4
 _GATHERS: dict[Selections, Callable[..., Value]] = {(): sum, (("kh", 1),): max, (("kl", 1),): min}
 
 
@@ -133,12 +137,15 @@ class Bag(Lazy):
                 else self._sums([each.score for each in readings], run)
             )
         if dice := self._dice():
-            return self._read_arranged(dice, readings, run)
+            found = _are_better_apart(dice, readings) and self._read_each_unit(readings, run)
+            return found or self._read_arranged(dice, readings, run)
         if found := self._read_with_blanks(readings, run):
             return found
         if (ended := self._without_explosions(readings, run)) is not self:
             return ended.read(readings, run)
-        if len(self.units) > 1 and not self.selections and (found := self._read_each_unit(readings, run)):
+        # A fold packs a total into its rows, and only fails at it if several kinds of dice all explode.
+        is_apart = TOTAL not in readings or {type(unit) for unit, _ in self.units} == {Exploding}
+        if len(self.units) > 1 and is_apart and (found := self._read_each_unit(readings, run)):
             return found
         return self._read_varying(joined([unit.in_pool(number, run) for unit, number in self.units]), readings, run)
 
@@ -156,19 +163,22 @@ class Bag(Lazy):
         return self if units == list(self.units) else Bag(units)
 
     def _read_each_unit(self, readings: Sequence[Reading], run: Budget) -> Law:
-        """Sums and the highest and lowest die can be read of each kind of exploding dice alone."""
+        """Sums and the highest and lowest die can be read of each kind of dice alone."""
         gathers = [
             _GATHERS.get(each.selections)
             for each in readings
             if each.kind == "sum" and not (each.selections and each.score)
         ]
-        if len(gathers) < len(readings) or None in gathers or {type(unit) for unit, _ in self.units} != {Exploding}:
+        are_there = [n and type(unit) in (Single, Exploding) and not unit.may_be_absent for unit, n in self.units]
+        if self.selections or len(gathers) < len(readings) or None in gathers or not all(are_there):
             return None
         laws = [
             as_dist(Bag([unit]).read([each._replace(joins=0) for each in readings], run), run) for unit in self.units
         ]
         if len(readings) == 1:
             return extreme([(law, 1) for law in laws], gathers[0] is max, run)
+        if not all([law.is_exact for law in laws]):
+            return merged_kinds(laws, gathers, run)
         return reduce(lambda left, right: as_dist(merge_tuples(left, right, gathers, run), run), laws)
 
     def _read_varying(self, pool: Varying, readings: Sequence[Reading], run: Budget) -> Law:
@@ -242,6 +252,16 @@ class Bag(Lazy):
         views, missing = self._views(groups, sum([number for _, number in groups]), readings)
         law = one_view(groups, views[0], run) if len(views) == 1 else all_views(groups, views, run)
         return _failing(law, missing, 0, run)
+
+
+def _are_better_apart(dice: Groups, readings: Sequence[Reading]) -> bool:
+    """Kinds of compounding dice never become alike in a fold. That is slow with counts, though it suits a total."""
+    if len(dice) < 2 or len(readings) < 2 or all([die.is_exact for die, _ in dice]):
+        return False
+    faces = {face for die, _ in dice for face in die.weights}
+    scores = [each.score or int for each in readings if each.kind == "sum" and not each.selections]
+    are_many = sum([number for _, number in dice]) * (1 + bool(scores)) >= _MANY_DICE
+    return are_many and all([len(set(map(score, faces))) <= _FEW_SCORES for score in scores])
 
 
 def _failing(law: Dist, picks: Sequence[bool], nothing: int, run: Budget) -> Dist:

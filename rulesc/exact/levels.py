@@ -10,13 +10,11 @@ from math import comb
 
 from rulesc.exact.budget import Budget
 from rulesc.exact.laws import OUTCOME_STEPS, Dist, rounded, weight_steps
-from rulesc.exact.merging import Pairs, marginal, merged
+from rulesc.exact.merging import Pairs, marginal, merged, total_of_chances
 from rulesc.exact.varying import Varying
 from rulesc.exact.views import View
 
 _Reader = Callable[[Varying, Sequence[View]], Dist]
-# All the roundings that the work limit allows come to less than the rare rolls do.
-_SPARE_BITS = 26
 _FEW_CLASSES = 3
 
 
@@ -60,7 +58,7 @@ class _Stack:
     def __init__(self, levels: Sequence[Dist], size: int, read: _Reader, run: Budget) -> None:
         self.levels, self.size, self.read, self.run = levels, size, read, run
         self.weights = [sum(each.weights.values()) for each in levels]
-        self.total = 1 << run.precision.bit_length() + _SPARE_BITS
+        self.total = total_of_chances(run)
 
     def from_level(self, level: int, numbers: dict[int, int], views: Sequence[View]) -> Dist:
         """With these chances, so many dice are at this level or above it."""

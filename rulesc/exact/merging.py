@@ -1,17 +1,17 @@
 """Merges the readings of two parts of a pool, which are independent once it is known how many dice each has.
 
-Sums add up, and of sets or runs the larger counts. So for each *cell* of a grid of those, the weights of the rolls with
-none larger are multiplied. The sum in which the second part ranges most widely is packed into rows.
+Sums add up, and of sets, runs or highest dice the larger counts. So for each *cell* of a grid of those, the weights of
+the rolls with none larger are multiplied. The sum in which the second part ranges most widely is packed into rows.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import compress, product, repeat
 from math import prod
-from operator import add, lshift
+from operator import add, lshift, mul
 
 from rulesc.exact.budget import Budget
-from rulesc.exact.laws import OUTCOME_STEPS, Dist
+from rulesc.exact.laws import OUTCOME_STEPS, Dist, rounded, weight_steps
 from rulesc.exact.polynomials import dot, product_steps, unpacked, width_for
 from rulesc.values import Value
 
@@ -19,6 +19,8 @@ Pairs = dict[tuple[int, int], int]
 """The chance that the two parts have so many dice."""
 _Sums = tuple[int, ...]
 _SLOTS_A_VALUE = 6
+# All the roundings that the work limit allows come to less than the rare rolls do.
+_SPARE_BITS = 26
 
 
 def marginal(pairs: Pairs, side: int) -> dict[int, int]:
@@ -29,9 +31,10 @@ def marginal(pairs: Pairs, side: int) -> dict[int, int]:
 
 
 class _Grid:
-    def __init__(self, outcomes: Sequence[Value], are_largest: Sequence[bool]) -> None:
+    def __init__(self, outcomes: Sequence[Value], are_largest: Sequence[bool], run: Budget) -> None:
         self.are_largest, self.are_sums = are_largest, [*[not each for each in are_largest], True]
         axes = [sorted(set(column)) for column in compress(zip(*outcomes, strict=True), are_largest)]
+        run.spend(prod(map(len, axes)) * (10 + 5 * len(axes)))
         self.cells = {cell: n for n, cell in enumerate(product(*axes))}
         strides = [(prod(map(len, axes[n + 1 :])), len(axis)) for n, axis in enumerate(axes)]
         self.neighbours = [(n, n - step) for step, span in strides for n in range(len(self.cells)) if n // step % span]
@@ -57,13 +60,32 @@ class _Grid:
         return grid
 
 
+def total_of_chances(run: Budget) -> int:
+    return 1 << run.precision.bit_length() + _SPARE_BITS
+
+
+def merged_kinds(parts: Sequence[Dist], gathers: Sequence[object], run: Budget) -> Dist:
+    """Gathers each item of independent tuples by `sum`, `max` or `min`. They are cut off already, and lose more."""
+    total, signs = total_of_chances(run), [-1 if gather is min else 1 for gather in gathers]
+
+    def signed(part: Dist, ending: tuple[int, ...]) -> Dist:
+        run.spend(len(part.weights) * (2 * OUTCOME_STEPS + weight_steps(part.total)))
+        return Dist({(*map(mul, outcome, signs), *ending): n for outcome, n in part.weights.items()}, part.total)
+
+    # The numbers of dice tell nothing here, so they are all given as 0.
+    found, *others = [rounded(signed(part, (0,)), total) for part in parts]
+    for other in others:
+        found = merged(other, found, {(0, 0): total}, [gather is not sum for gather in gathers], run)
+    return signed(found, ())
+
+
 def merged(first: Dist, second: Dist, pairs: Pairs, are_largest: Sequence[bool], run: Budget) -> Dist:
     """Each outcome ends in its number of dice. All weights are chances in one total, a power of two."""
     total = first.total
     if not first.weights or not second.weights:
         return Dist({}, total)
     run.spend(12 * (len(first.weights) + len(second.weights)))
-    grid, width = _Grid([*first.weights, *second.weights], are_largest), width_for(total * total)
+    grid, width = _Grid([*first.weights, *second.weights], are_largest, run), width_for(total * total)
     firsts, seconds = grid.by_sums(first), grid.by_sums(second)
     wide = _widest(firsts, seconds)
     rows = _rows(seconds, wide, grid, width, run)

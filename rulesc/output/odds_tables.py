@@ -90,7 +90,7 @@ def caveats(all_odds: Sequence[Odds]) -> list[str]:
     if samples := all_odds[0].samples:
         return [f"ESTIMATE from {samples:,} rolls, not exact. Margins are 95% confidence intervals."]
     if any(odds.error_bound for odds in all_odds):
-        return ["The rolls can go on without end: under 10⁻¹² of the probability is left uncounted."]
+        return ["The rarest rolls are not followed: under 10⁻¹² of the probability is left uncounted."]
     return []
 
 
