@@ -176,3 +176,15 @@ def test_forty_penetrating_dice_read_in_four_ways():
     # No die explodes, and they show all the faces from 2 to 9.
     chance = Fraction(sum((-1) ** n * comb(8, n) * (8 - n) ** 40 for n in range(9)), 10**40)
     assert 0 <= chance - found <= odds.error_bound < PROMISE
+
+
+def test_many_dice_with_gaps_between_their_faces_stay_exact():
+    odds = rulesc.odds("let p = 50d666; [longest_run(p), largest_set(p), max(p)]", max_work=8_000_000)
+    # All dice show 111, or else 49 show one of 111 and 112, and any one die shows the other.
+    assert (odds[1, 50, 111], odds[2, 49, 112]) == (Fraction(1, 216**50), Fraction(100, 216**50))
+
+
+def test_the_fold_goes_on_to_its_end_if_no_plan_can_be_afforded():
+    odds = rulesc.odds("let p = pool(25d{1,2,3,4,5,6,6}, 25d6rr1!o); [longest_run(p), count(p, 4..)]")
+    # All dice show 2, or the last 25 show 3 and the others show 1 or 3.
+    assert odds[1, 0] == Fraction(1 + 2**25, 35**25)

@@ -379,7 +379,7 @@ def test_a_fold_of_dice_that_are_cut_off_loses_little_more(ranks):
     die = dist_of({face: 100 ** (8 - face) for face in range(1, 9)}, missing=1)
     views = [View("sum", *ranks, None), View("set", 0, 6, None)]
     expected = read_each(every_pool([(die, 6)]), lambda p: (sum(p[slice(*ranks)]), max(map(p.count, p))))
-    found = fold([(die, 6)], views, budget(), may_cut=True)
+    found = fold([(die, 6)], views, budget(), is_cut=True)
     assert_same(found, expected, False)
     assert len(found.weights) < len(expected)
 

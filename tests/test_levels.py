@@ -37,7 +37,8 @@ def test_against_every_hand(by_levels):
     rng = random.Random(1)
     for _ in range(80):
         faces = [*range(-2, 2), *rng.sample(range(3, 10), rng.randint(1, 4))]
-        die, number = dist_of({face: rng.choice([1, 1, 3]) for face in faces}, 1), rng.randint(2, 4)
+        die = dist_of({face: rng.choice([1, 1, 3]) * (7 if face < 2 else 1) for face in faces}, 1)
+        number = rng.randint(2, 4)
         edge = rng.randint(-1, 7)
         choices = [
             Reading("sum", score=lambda face, edge=edge: face > edge),
@@ -123,3 +124,10 @@ def test_the_highest_of_several_kinds_of_exploding_dice_with_counts(pool, dice, 
     # Ten dice show 4 or 5, but not all 4. Six show 1, and the others show 2 or 3.
     chance = Fraction(comb(dice, 10) * (2**10 - 1) * comb(dice - 10, 6) * 2 ** (dice - 16), rolls)
     assert 0 <= chance - odds[5, 10, 6] <= odds.error_bound < PROMISE < chance / 1000
+
+
+def test_three_counts_are_left_to_the_fold():
+    question = "let p = 25d10!!; [count(p, 1), count(p, 2), count(p, 8..), largest_set(p), longest_run(p)]"
+    odds = rulesc.odds(question, max_work=20_000_000)
+    found = chance_that(odds, lambda ones, twos, high, *_: (ones, twos, high) == (3, 2, 0))
+    assert 0 <= Fraction(comb(25, 3) * comb(22, 2) * 5**20, 10**25) - found <= odds.error_bound < PROMISE

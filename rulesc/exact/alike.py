@@ -4,7 +4,7 @@ Runs and the highest and lowest die only ask which faces show. Sums and sets onl
 show, and on how many dice. So each half is worked out alone, by those numbers of faces, and then the two are joined.
 """
 
-from collections import deque
+import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import compress, repeat
 from math import prod
@@ -49,40 +49,49 @@ def by_classes(pool: Varying, views: Sequence[View], run: Budget, is_cut: bool, 
     if len(showing) + len(sums) + len(sets) < len(views) or len(sets) > 1:
         return None
     classes = classes_of(pool, faces, sums.values(), size if showing else 0, run)
-    if not classes:
+    if not classes or len(classes) == len(faces):
         return None
     sizes = sorted({view.banded(n) for view in sets.values() for n in range(size + 1)}) or [0]
     roundings = (True,) if is_cut else (False, True) if may_cut else (False,)
-    plans, chosen = (Plan(pool, classes, sizes, each, run) for each in roundings), list[Plan]()
-    # The cost of a fold is hard to foresee, so it goes first. The plan is only made as far as the fold falls behind.
-    patience = _PATIENCE[bool(sets), "run" in kinds]
-    bounds = _bounds(plans, _steps(classes, showing.values(), size), patience, is_cut, chosen, run)
+    plans = (Plan(pool, classes, sizes, each, run) for each in roundings)
+    choice = _Choice(plans, _steps(classes, showing.values(), size), _PATIENCE[bool(sets), "run" in kinds], is_cut, run)
     is_plain = len(classes) == 1 and kinds.isdisjoint(("set", "sum"))
-    if not is_plain and (found := fold_within(bounds, pool, views, run, is_cut)):
+    if not is_plain and (found := fold_within(choice.bounds, pool, views, run, is_cut)):
         return found
-    deque(bounds, 0)
-    if not chosen:
+    if not (plan := choice.plan()):
         return None
     shown = choices_of_faces(classes, showing, size, run) if showing else Half({}, [1], width_for(1))
-    return _joined(shown, rolls_on_faces(chosen[0], sums, sets), views, chosen[0], may_cut)
+    return _joined(shown, rolls_on_faces(plan, sums, sets), views, plan, may_cut)
 
 
-def _bounds(
-    plans: Iterable[Plan], choosing: int, patience: int, is_cut: bool, chosen: list[Plan], run: Budget
-) -> Iterator[int]:
-    """What a fold may cost, as the cost of a plan becomes known. It ends once a plan is affordable, and so `chosen`."""
-    yield choosing
-    for plan in plans:
-        for steps in plan.made():
-            cost, left = choosing + steps, run.work - run.spent
-            # An exact pool has many more outcomes to pay for, and a fold may yet keep it exact.
-            if cost > (left if is_cut else left // 2):
-                break
-            yield min(cost * patience // 100, (left - cost) // 2)
-        else:
-            chosen.append(plan)
-            return
-    yield run.work
+class _Choice:
+    """The cost of a fold is hard to foresee, so it goes first. Plans are only made as far as the fold falls behind."""
+
+    def __init__(self, plans: Iterable[Plan], choosing: int, patience: int, is_cut: bool, run: Budget) -> None:
+        self._affordable: Plan | None = None
+        self.bounds = self._bounds(plans, choosing, patience, is_cut, run)
+        """What a fold may cost, as the cost of a plan becomes known. They end once a plan is made."""
+
+    def plan(self) -> Plan | None:
+        """The first that can be afforded."""
+        for _ in self.bounds:
+            pass
+        return self._affordable
+
+    def _bounds(self, plans: Iterable[Plan], choosing: int, patience: int, is_cut: bool, run: Budget) -> Iterator[int]:
+        yield choosing
+        for plan in plans:
+            for steps in plan.made():
+                cost, left = choosing + steps, run.work - run.spent
+                # An exact pool has many more outcomes to pay for, and a fold may yet keep it exact.
+                if choosing + steps * (1 if is_cut else 2) > left:
+                    break
+                yield min(cost * patience // 100, (left - cost) // 2)
+            else:
+                self._affordable = plan
+                return
+        # Only the fold is left, so it goes on to its end.
+        yield sys.maxsize
 
 
 def _by_faces_shown(view: View, size: int, faces: Sequence[int], is_varying: bool) -> View | None:
@@ -120,16 +129,16 @@ def _joined(shown: Half, counted: Half, views: Sequence[View], plan: Plan, may_c
         row = dot(filter(None, choices), compress(counted.rows, choices))
         by_outcome[outcome] = unpacked(row, counted.width, slots)
     count = sum([slots - found.count(0) for found in by_outcome.values()])
-    is_cut = plan.bits or (may_cut and count * _STEPS_AN_OUTCOME > run.work - run.spent)
-    rare = plan.total // (2 * run.precision * count + 1) if is_cut else 0
+    drops_rare = plan.bits > 0 or (may_cut and count * _STEPS_AN_OUTCOME > run.work - run.spent)
+    rare = plan.total // (2 * run.precision * count + 1) if drops_rare else 0
     columns, weights = [list[Value]() for _ in views], list[int]()
     for outcome, found in by_outcome.items():
         own, is_counted = dict(zip(first, outcome, strict=True)), [weight > rare for weight in found]
-        count = is_counted.count(True)
-        run.spend(count * (OUTCOME_STEPS + weight_steps(plan.total)))
+        counted_here = is_counted.count(True)
+        run.spend(counted_here * (OUTCOME_STEPS + weight_steps(plan.total)))
         weights += compress(found, is_counted)
         for n, column in enumerate(columns):
-            values = repeat(own.get(n, 0), count)
+            values = repeat(own.get(n, 0), counted_here)
             column += map(add, values, compress(second[n], is_counted)) if n in second else values
     return from_outcomes(zip(*columns, strict=True), weights, plan.total)
 

@@ -12,7 +12,7 @@ from rulesc.exact.fold import fold, fold_within
 from rulesc.exact.hands import are_few, by_hands
 from rulesc.exact.keeping import kept_total
 from rulesc.exact.laws import Dist, as_dist
-from rulesc.exact.levels import by_levels, levels_of
+from rulesc.exact.levels import by_levels, levels_of, steps_by_levels
 from rulesc.exact.passage import PASSAGES, by_passage
 from rulesc.exact.sets import by_sets
 from rulesc.exact.sums import add_all, extreme, repeated
@@ -23,8 +23,6 @@ from rulesc.exact.views import View
 
 _COUNTED = {"set": patterns.largest_set, "run": patterns.longest_run}
 _FEW_SIDES = 10
-# About what it costs to read forty dice level by level. A fold that takes less is as good.
-_STEPS_BY_LEVELS = 2_000_000
 
 
 def one_view(groups: Groups, view: View, run: Budget) -> Dist:
@@ -57,14 +55,15 @@ def all_views(groups: Groups, views: Sequence[View], run: Budget, may_cut: bool 
 
 
 def of_many(pool: Varying, views: Sequence[View], run: Budget, is_cut: bool, may_cut: bool = True) -> Dist:
+    """A pool that `is_cut` off already loses a little more. If it `may_cut`, so does one too costly to read exactly."""
     sets = [n for n, view in enumerate(views) if view.kind == "set" and not view.cuts]
     rare = patterns.rare_set(pool.groups, run) if is_cut and sets and not pool.draws else None
     if rare:
         # A fold's rows have a copy for each size of set, so those too rare to count share one, and are dropped.
         views = [view._replace(cuts=tuple(range(rare + 1))) if n in sets else view for n, view in enumerate(views)]
     found = (
-        (may_cut and _of_levels(pool, views, run, is_cut))
-        or by_classes(pool, views, run, is_cut, may_cut)
+        by_classes(pool, views, run, is_cut, may_cut)
+        or (may_cut and _of_levels(pool, views, run, is_cut))
         or fold(pool.groups, views, run, is_cut, pool.draws)
     )
     for at in sets if rare else ():
@@ -78,7 +77,8 @@ def _of_levels(pool: Varying, views: Sequence[View], run: Budget, is_cut: bool) 
     if not (levels := levels_of(pool, views, run)):
         return None
     # Reading by levels rounds, so an exact pool is folded if that can be afforded.
-    found = fold_within(iter([_STEPS_BY_LEVELS if is_cut else run.work - run.spent]), pool, views, run, is_cut)
+    steps = steps_by_levels(pool.size(max), views) if is_cut else run.work - run.spent
+    found = fold_within(iter([steps]), pool, views, run, is_cut)
     return found or by_levels(levels, pool.size(max), views, partial(of_many, run=run, is_cut=True), run)
 
 

@@ -203,13 +203,13 @@ class Bag(Lazy):
         folded = self._fold(Varying(pool.groups, [many]), readings, not pool.is_exact, run) if many.weights else NEVER
         return mix({folded: 1, one_by_one(few): 1}, 1, run)
 
-    def _fold(self, pool: Varying, readings: Sequence[Reading], may_cut: bool, run: Budget) -> Dist:
+    def _fold(self, pool: Varying, readings: Sequence[Reading], is_cut: bool, run: Budget) -> Dist:
         views, missing = self._views(pool.groups, size := pool.size(max), readings)
         for position, (view, each) in enumerate(zip(views, readings, strict=True)):
             # An end that is counted from the top stays where it is when there is one more die.
             start, end = window(size + 1, self.selections + each.selections)
             views[position] = view._replace(from_top=(0 < start == view.start, 0 < end == view.end))
-        law = of_many(pool, views, run, may_cut)
+        law = of_many(pool, views, run, is_cut)
         return _failing(unwrapped(law) if len(views) == 1 else law, missing, 0, run)
 
     def _views(self, groups: Groups, size: int, readings: Sequence[Reading]) -> tuple[list[View], list[bool]]:

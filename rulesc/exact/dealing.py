@@ -47,13 +47,13 @@ def _advance(layer: _Layer, stage: Stage, plan: Plan, choices: Sequence[int]) ->
     shift = 8 * plan.width * each.place
     for state, routes in stage.routes.items():
         terms, carried, products = defaultdict[int, list[tuple[Sequence[int], int]]](list), 0, 0
-        for dice, sizes, sources, ways in routes:
+        for dice, stop, sources, ways in routes:
             rows = before([dot(ways, own) for own in zip_longest(*map(layer.__getitem__, sources), fillvalue=0)])
             (exactly, within), smaller = factors[dice], 0
             carried += (len(rows) - rows.count(0)) * len(sources)
             # Either these dice make a larger set than the earlier ones, or they do not.
-            for size, row in enumerate(rows + [0] * (sizes - len(rows))):
-                if smaller and size < sizes and exactly[size]:
+            for size, row in enumerate(rows + [0] * (stop - len(rows))):
+                if smaller and size < stop and exactly[size]:
                     terms[size].append((exactly[size], smaller))
                 if row:
                     smaller += row

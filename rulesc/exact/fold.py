@@ -28,18 +28,18 @@ _LONGEST_UNROUNDED_BITS = 256
 _FACES_FORESEEN = 6
 
 
-def fold(groups: Groups, views: Sequence[View], run: Budget, may_cut: bool = False, draws: Sequence[Dist] = ()) -> Dist:
-    """The joint distribution of the views, as tuples. If it `may_cut`, dice that are cut off lose a little more.
+def fold(groups: Groups, views: Sequence[View], run: Budget, is_cut: bool = False, draws: Sequence[Dist] = ()) -> Dist:
+    """The joint distribution of the views, as tuples. A pool that `is_cut` off already loses a little more.
 
     With `draws`, as in a `Varying` pool, the views are of the largest pool that there can be.
     """
-    return _Fold(Varying(groups, draws), views, run, may_cut).result()
+    return _Fold(Varying(groups, draws), views, run, is_cut).result()
 
 
-def fold_within(bounds: Iterator[int], pool: Varying, views: Sequence[View], run: Budget, may_cut: bool) -> Dist | None:
+def fold_within(bounds: Iterator[int], pool: Varying, views: Sequence[View], run: Budget, is_cut: bool) -> Dist | None:
     """Whenever it is on course to take more steps than one bound, it asks for the next, or else gives up."""
     try:
-        return _Fold(pool, views, run, may_cut, bounds).result()
+        return _Fold(pool, views, run, is_cut, bounds).result()
     except _TooSlow:
         return None
 
@@ -48,20 +48,20 @@ class _TooSlow(Exception):
     """The fold is on course to pass the last of its bounds."""
 
 
-def _supply(pool: Varying, is_descending: bool, may_cut: bool, run: Budget) -> LikeDice | MixedDice:
+def _supply(pool: Varying, is_descending: bool, is_cut: bool, run: Budget) -> LikeDice | MixedDice:
     kinds = kinds_of(pool.groups, is_descending)
     bits = sum(
         [kind.rolled * kind.die.total.bit_length() for kind in kinds] + [each.total.bit_length() for each in pool.draws]
     )
     run.spend(2 + (bits >> 8) ** 2)
-    if may_cut and bits > _LONGEST_UNROUNDED_BITS and all([kind.is_whole for kind in kinds]):
+    if is_cut and bits > _LONGEST_UNROUNDED_BITS and all([kind.is_whole for kind in kinds]):
         return RoundedDice(kinds, pool.draws, run)
     return exact_supply(kinds, pool.draws, run)
 
 
 class _Fold:
     def __init__(
-        self, pool: Varying, views: Sequence[View], run: Budget, may_cut: bool, bounds: Iterator[int] | None = None
+        self, pool: Varying, views: Sequence[View], run: Budget, is_cut: bool, bounds: Iterator[int] | None = None
     ) -> None:
         groups, self.is_varying = pool.groups, bool(pool.draws)
         has_kept = any([type(die) is Kept for die, _ in groups])
@@ -79,7 +79,7 @@ class _Fold:
         """Whether all that depends on how many dice show a face does so alike at every rank."""
         self.is_free = not partial and not has_kept and kinds.isdisjoint(IN_ORDER)
         """Whether the faces may be passed in any order."""
-        self.supply = _supply(pool, descending, may_cut, run)
+        self.supply = _supply(pool, descending, is_cut, run)
         self.faces = faces = sorted({face for dist, _ in groups for face in dist.weights}, reverse=descending)
         if len(pool.draws) == 1 and self.is_free:
             # Kinds merge sooner if the faces that few of them have go first.

@@ -1,7 +1,7 @@
 """Reads dice whose faces lie in *levels* with gaps between, as those of `40d10!!` do, one level at a time.
 
-No run crosses a gap, and once it is known how many dice each level has, the levels are independent. The dice are cut
-off already, and lose a little more.
+No run crosses a gap, and once it is known how many dice each level has, the levels are independent. Chances are
+rounded down, and the rarest rolls are dropped.
 """
 
 from collections.abc import Callable, Sequence
@@ -16,12 +16,15 @@ from rulesc.exact.views import View
 
 _Reader = Callable[[Varying, Sequence[View]], Dist]
 _FEW_CLASSES = 3
+_FEW_DICE = 40
+_STEPS_A_DIE = 50_000
+_FOR_A_SECOND_COUNT = 8
 
 
 def levels_of(pool: Varying, views: Sequence[View], run: Budget) -> list[Dist]:
     """Each level's part of the die, from the lowest up. There are none for other pools or views.
 
-    Nor are there any where a fold does as well: with no sets or runs, or with levels whose faces are mostly unlike.
+    Nor are there any where a fold does as well: with no sets or runs, many dice above the first level, or unlike faces.
     """
     if len(pool.groups) != 1 or pool.draws or all([view.kind == "sum" for view in views]):
         return []
@@ -30,17 +33,22 @@ def levels_of(pool: Varying, views: Sequence[View], run: Budget) -> list[Dist]:
     ends = [view for view in views if view.kind == "sum" and (view.start, view.end) in ((0, 1), (size - 1, size))]
     if len(wholes) + len(ends) != len(views) or size < 2:
         return []
-    stretches = groupby(enumerate(sorted(die.weights)), lambda pair: pair[1] - pair[0])
+    stretches = groupby(enumerate(faces := sorted(die.weights)), lambda pair: pair[1] - pair[0])
     levels = [Dist({face: die.weights[face] for _, face in own}, die.total) for _, own in stretches]
-    if len(levels) < 2 or len(levels[0].weights) <= _FEW_CLASSES:
+    if len(levels) < 2 or len(first := levels[0].weights) <= _FEW_CLASSES or 3 * sum(first.values()) < 2 * die.total:
         return []
-    sums, faces = [view for view in wholes if view.kind == "sum"], sorted(die.weights)
+    sums = [view for view in wholes if view.kind == "sum"]
     run.spend(len(faces) * (4 + len(sums)))
-    scores = [[(view.score or int)(face) for view in sums] for face in faces[len(levels[0].weights) :]]
-    is_even = len(list(groupby(scores))) <= _FEW_CLASSES and all(
-        [len(set(level.weights.values())) <= _FEW_CLASSES for level in levels]
-    )
-    return levels if is_even else []
+    scores = [tuple([(view.score or int)(face) for view in sums]) for face in faces]
+    classes = [len(set(scores[: len(first)])), len(list(groupby(scores[len(first) :])))]
+    classes += [len(set(level.weights.values())) for level in levels]
+    return levels if max(classes) <= _FEW_CLASSES else []
+
+
+def steps_by_levels(size: int, views: Sequence[View]) -> int:
+    """Roughly the cost. The numbers of dice are followed as one more sum, which makes a second count costly."""
+    counts = sum([view.kind == "sum" and view.end - view.start == size for view in views])
+    return _STEPS_A_DIE * max(size, _FEW_DICE) * (_FOR_A_SECOND_COUNT if counts > 1 else 1)
 
 
 def by_levels(levels: Sequence[Dist], size: int, views: Sequence[View], read: _Reader, run: Budget) -> Dist:

@@ -19,6 +19,8 @@ from rulesc.exact.varying import Varying
 from rulesc.exact.vectors import Digits
 
 State = tuple[Any, int]
+_Arrivals = dict[tuple[Any, int, int], list[tuple[State, int, int, int, int]]]
+"""By a state and the dice dealt on the way to it: each source, its ways, and its `_Reach` after those ways."""
 # All the roundings that the work limit allows come to less than the rare rolls do.
 _SPARE_BITS = 29
 _SPARE_FACTOR_BITS = 11
@@ -30,8 +32,8 @@ class Route(NamedTuple):
     """The ways into a state that deal so many dice."""
 
     dice: int
-    sizes: int
-    """How many sizes of set, from the smallest up, are likely enough among those dice to count."""
+    stop: int
+    """The position of the first size of set that is too rare among those dice to count."""
     sources: Sequence[State]
     ways: Sequence[int]
 
@@ -44,10 +46,11 @@ class Stage(NamedTuple):
 
 
 class _Reach(NamedTuple):
+    """The weight of a state, and the range of the positions of the sizes of set that it can have."""
+
     weight: int
-    least: int
-    """The position of the smallest size of set that there can be."""
-    sizes: int
+    start: int
+    stop: int
 
 
 class Plan:
@@ -105,11 +108,11 @@ class Plan:
         return rows * (10 + self.classes[-1].next_place * (20 + self.width) // 40)
 
     def _foresee(self, steps: int) -> None:
-        """About a quarter of all rounded rows turn out too light to count."""
+        """Adds to the cost, less the quarter or so of rounded rows that will turn out too light to count."""
         self.steps += steps * 3 // 4 if self.bits else steps
 
     def _rows(self) -> int:
-        return sum([sizes - least for own in self._reached.values() for _, least, sizes in own.values()])
+        return sum([stop - start for own in self._reached.values() for _, start, stop in own.values()])
 
     def _add(self, each: FaceClass, splits_of: Callable[[Any], list[Split]]) -> Iterator[int]:
         moves, splitting = dict[Any, list[Split]](), 0
@@ -118,40 +121,40 @@ class Plan:
             # Several kinds of dice can split in very many ways.
             splitting += self.run.spent - before
             yield self.steps + 2 * splitting
-        moves, bits = self._rescaled(moves, len(each.faces)), self.bits
+        moves = self._rescaled(moves, len(each.faces))
         count = sum([len(moves[left]) * len(own) for left, own in self._reached.items()])
-        yield self.steps + count * _ROUTE_STEPS
+        yield self.steps + count * 3 * _ROUTE_STEPS
         self.run.spend(count * _MOVE_STEPS)
-        step, light = dot(each.scores, self.digits.places), self._allowance // (count + 1)
-        arriving = defaultdict[tuple[Any, int, int], list[tuple[State, int, int, int, int]]](list)
+        self._route(each, self._arrivals(each, moves, self._allowance // (count + 1)))
+
+    def _arrivals(self, each: FaceClass, moves: dict[Any, list[Split]], light: int) -> _Arrivals:
+        step, bits, arrivals = dot(each.scores, self.digits.places), self.bits, defaultdict(list)
         for left, own in self._reached.items():
-            for sums, (weight, least, sizes) in own.items():
+            for sums, (weight, start, stop) in own.items():
                 source = left, sums
                 for dice, ways, after in moves[left]:
                     if (share := weight * ways >> bits) > light:
-                        arriving[after, sums + dice * step, dice].append((source, ways, share, least, sizes))
-        self.run.spend(len(arriving) * _ROUTE_STEPS)
-        light = self._allowance // (len(arriving) * len(self.sizes) + 1)
+                        arrivals[after, sums + dice * step, dice].append((source, ways, share, start, stop))
+        return arrivals
+
+    def _route(self, each: FaceClass, arrivals: _Arrivals) -> None:
+        self.run.spend(len(arrivals) * _ROUTE_STEPS)
+        light = self._allowance // (len(arrivals) * len(self.sizes) + 1)
         sets_among = cache(lambda dice: self._sets_among(dice, len(each.faces)))
         routes, self._reached, carried, products = defaultdict(list), defaultdict(dict), 0, 0
-        for (after, sums, dice), into in arriving.items():
-            sources, all_ways, shares, old_least, old_sizes = zip(*into, strict=True)
-            (least, odds_against), share, lowest, highest = (
-                sets_among(dice),
-                sum(shares),
-                min(old_least),
-                max(old_sizes),
-            )
-            sizes, least = bisect_right(odds_against, share // (light + 1)), max(least, lowest)
-            routes[after, sums].append(Route(dice, sizes, sources, all_ways))
-            carried += sum(old_sizes) - sum(old_least)
-            products += (max(0, highest - least) + max(0, sizes - least)) * max(1, min(dice, each.most))
-            sizes = max(sizes, highest, least)
+        for (after, sums, dice), into in arrivals.items():
+            sources, ways, shares, starts, stops = zip(*into, strict=True)
+            (own_start, odds_against), weight, old_stop = sets_among(dice), sum(shares), max(stops)
+            start, own_stop = max(own_start, min(starts)), bisect_right(odds_against, weight // (light + 1))
+            routes[after, sums].append(Route(dice, own_stop, sources, ways))
+            carried += sum(stops) - sum(starts)
+            products += (max(0, old_stop - start) + max(0, own_stop - start)) * max(1, min(dice, each.most))
+            stop = max(own_stop, old_stop, start)
             if known := self._reached[after].get(sums):
-                share, least, sizes = share + known.weight, min(least, known.least), max(sizes, known.sizes)
-            self._reached[after][sums] = _Reach(share, least, sizes)
+                weight, start, stop = weight + known.weight, min(start, known.start), max(stop, known.stop)
+            self._reached[after][sums] = _Reach(weight, start, stop)
         self.stages.append(Stage(each, routes, light))
-        self._foresee(self.stage_steps(each, len(arriving), carried, products, self._rows()))
+        self._foresee(self.stage_steps(each, len(arrivals), carried, products, self._rows()))
 
     def _rescaled(self, moves: dict[Any, list[Split]], sides: int) -> dict[Any, list[Split]]:
         """Exact ways are those of any one way for the dice to show the faces, and have no factor in common."""
