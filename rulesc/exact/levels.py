@@ -42,7 +42,9 @@ def levels_of(pool: Varying, views: Sequence[View], run: Budget) -> list[Dist]:
     scores = [tuple([(view.score or int)(face) for view in sums]) for face in faces]
     classes = [len(set(scores[: len(first)])), len(list(groupby(scores[len(first) :])))]
     classes += [len(set(level.weights.values())) for level in levels]
-    return levels if max(classes) <= _FEW_CLASSES else []
+    # With a second count, all that is gained is not having to carry the highest die.
+    gains = len(sums) < 2 or any([not view.start for view in ends])
+    return levels if gains and max(classes) <= _FEW_CLASSES else []
 
 
 def steps_by_levels(size: int, views: Sequence[View]) -> int:
