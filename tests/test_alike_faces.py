@@ -188,3 +188,11 @@ def test_the_fold_goes_on_to_its_end_if_no_plan_can_be_afforded():
     odds = rulesc.odds("let p = pool(25d{1,2,3,4,5,6,6}, 25d6rr1!o); [longest_run(p), count(p, 4..)]")
     # All dice show 2, or the last 25 show 3 and the others show 1 or 3.
     assert odds[1, 0] == Fraction(1 + 2**25, 35**25)
+
+
+def test_a_pool_is_rounded_if_only_its_outcomes_cannot_be_afforded():
+    odds = rulesc.odds("let p = 40d20!o; [max(p), min(p), count(p, 11..), largest_set(p), longest_run(p)]")
+    found = Fraction(sum(n for outcome, n in odds.weights.items() if outcome[:3] == (19, 1, 20)), odds.total)
+    # No die explodes. Twenty show 1 to 10 and not all avoid 1, and twenty show 11 to 19 and not all avoid 19.
+    chance = Fraction(comb(40, 20) * (10**20 - 9**20) * (9**20 - 8**20), 20**40)
+    assert 0 <= chance - found <= odds.error_bound < PROMISE

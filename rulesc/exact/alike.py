@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import compress, repeat
 from math import prod
 from operator import add
+from typing import NamedTuple
 
 from rulesc.exact.budget import Budget
 from rulesc.exact.dealing import rolls_on_faces
@@ -25,6 +26,7 @@ from rulesc.values import Value
 # With what the rule goes on to do with it.
 _STEPS_AN_OUTCOME = 30
 _SETUP_STEPS = 1_500
+_JOINING_STEPS = 10
 _FEW_DICE = 10
 # By whether sets and runs are read, the percentage of a plan's cost for which a fold is tried. Both seldom suit a fold.
 _PATIENCE = {(True, True): 25, (True, False): 75, (False, True): 150, (False, False): 150}
@@ -54,7 +56,7 @@ def by_classes(pool: Varying, views: Sequence[View], run: Budget, is_cut: bool, 
     sizes = sorted({view.banded(n) for view in sets.values() for n in range(size + 1)}) or [0]
     roundings = (True,) if is_cut else (False, True) if may_cut else (False,)
     plans = (Plan(pool, classes, sizes, each, run) for each in roundings)
-    choice = _Choice(plans, _steps(classes, showing.values(), size), _PATIENCE[bool(sets), "run" in kinds], is_cut, run)
+    choice = _Choice(plans, _costs(classes, showing.values(), size), _PATIENCE[bool(sets), "run" in kinds], is_cut, run)
     is_plain = len(classes) == 1 and kinds.isdisjoint(("set", "sum"))
     if not is_plain and (found := fold_within(choice.bounds, pool, views, run, is_cut)):
         return found
@@ -64,12 +66,19 @@ def by_classes(pool: Varying, views: Sequence[View], run: Budget, is_cut: bool, 
     return _joined(shown, rolls_on_faces(plan, sums, sets), views, plan, may_cut)
 
 
+class _Costs(NamedTuple):
+    """Roughly, those of choosing the faces, and of joining the choices to one outcome of dealing the dice."""
+
+    choosing: int
+    joining: int
+
+
 class _Choice:
     """The cost of a fold is hard to foresee, so it goes first. Plans are only made as far as the fold falls behind."""
 
-    def __init__(self, plans: Iterable[Plan], choosing: int, patience: int, is_cut: bool, run: Budget) -> None:
+    def __init__(self, plans: Iterable[Plan], costs: _Costs, patience: int, is_cut: bool, run: Budget) -> None:
         self._affordable: Plan | None = None
-        self.bounds = self._bounds(plans, choosing, patience, is_cut, run)
+        self.bounds = self._bounds(plans, costs, patience, is_cut, run)
         """What a fold may cost, as the cost of a plan becomes known. They end once a plan is made."""
 
     def plan(self) -> Plan | None:
@@ -78,13 +87,14 @@ class _Choice:
             pass
         return self._affordable
 
-    def _bounds(self, plans: Iterable[Plan], choosing: int, patience: int, is_cut: bool, run: Budget) -> Iterator[int]:
+    def _bounds(self, plans: Iterable[Plan], costs: _Costs, patience: int, is_cut: bool, run: Budget) -> Iterator[int]:
+        choosing, joining = costs
         yield choosing
         for plan in plans:
             for steps in plan.made():
                 cost, left = choosing + steps, run.work - run.spent
                 # An exact pool has many more outcomes to pay for, and a fold may yet keep it exact.
-                if choosing + steps * (1 if is_cut else 2) > left:
+                if cost + (not is_cut) * steps + (not plan.bits) * joining * plan.outcomes > left:
                     break
                 yield min(cost * patience // 100, (left - cost) // 2)
             else:
@@ -110,12 +120,12 @@ def _by_faces_shown(view: View, size: int, faces: Sequence[int], is_varying: boo
     return view if view.kind == "run" or (view.gather and view.cuts == (0, 1)) else None
 
 
-def _steps(classes: Sequence[FaceClass], showing: Collection[View], size: int) -> int:
-    """Roughly the cost of choosing the faces."""
+def _costs(classes: Sequence[FaceClass], showing: Collection[View], size: int) -> _Costs:
     faces = sum([len(each.faces) for each in classes])
     states = prod([1 + min(faces, size) // 2 for view in showing if view.kind not in ENDS])
     states *= 1 + faces // 2 * ({view.kind for view in showing} >= set(ENDS))
-    return _SETUP_STEPS + faces * states * (10 + classes[-1].next_place // 20)
+    outcomes = prod([1 + min(faces, size) // 2 for view in showing if not view.joins])
+    return _Costs(_SETUP_STEPS + faces * states * (10 + classes[-1].next_place // 20), outcomes * _JOINING_STEPS)
 
 
 def _joined(shown: Half, counted: Half, views: Sequence[View], plan: Plan, may_cut: bool) -> Dist:

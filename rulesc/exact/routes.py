@@ -79,6 +79,8 @@ class Plan:
         self.stages: list[Stage] = []
         self.steps = 0
         """The cost of following the stages so far."""
+        self.outcomes = 0
+        """Once it is made, at most how many the sums and the set have."""
 
     @property
     def width(self) -> int:
@@ -93,7 +95,8 @@ class Plan:
                 yield from self._add(no_faces, lambda left: [(0, *split[1:]) for split in supply.drawn(left)])
             supply.advance()
             yield from self._add(each, lambda left: supply.splits(left, supply.size)[1])
-        self._foresee(self.turning_steps(self._rows()))
+        self.outcomes = self._rows()
+        self._foresee(self.turning_steps(self.outcomes))
         yield self.steps
 
     def stage_steps(self, each: FaceClass, routes: int, carried: int, products: int, rows: int) -> int:
