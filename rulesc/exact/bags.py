@@ -16,6 +16,7 @@ from rulesc.exact.merging import merged_kinds
 from rulesc.exact.passage import PASSAGES, answers
 from rulesc.exact.polynomials import uniform_power
 from rulesc.exact.rows import joint_sums
+from rulesc.exact.spreads import is_like_a_total
 from rulesc.exact.sums import extreme, from_coefficients
 from rulesc.exact.supply import Groups
 from rulesc.exact.units import Exploding, Score, Single, Unit, mapped, ordinary, sum_over, unit_of
@@ -93,7 +94,6 @@ class Reading(NamedTuple):
 TOTAL = Reading()
 # Half as many will do if they are also counted.
 _MANY_DICE = 20
-_FEW_SCORES = 4
 _GATHERS: dict[Selections, Callable[..., Value]] = {(): sum, (("kh", 1),): max, (("kl", 1),): min}
 
 
@@ -261,7 +261,7 @@ def _are_better_apart(dice: Groups, readings: Sequence[Reading]) -> bool:
     faces = {face for die, _ in dice for face in die.weights}
     scores = [each.score or int for each in readings if each.kind == "sum" and not each.selections]
     are_many = sum([number for _, number in dice]) * (1 + bool(scores)) >= _MANY_DICE
-    return are_many and all([len(set(map(score, faces))) <= _FEW_SCORES for score in scores])
+    return are_many and not any([is_like_a_total(map(score, faces)) for score in scores])
 
 
 def _failing(law: Dist, picks: Sequence[bool], nothing: int, run: Budget) -> Dist:

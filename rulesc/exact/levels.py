@@ -6,11 +6,11 @@ rounded down, and the rarest rolls are dropped.
 
 from collections.abc import Callable, Sequence
 from itertools import groupby
-from math import comb
 
 from rulesc.exact.budget import Budget
-from rulesc.exact.laws import OUTCOME_STEPS, Dist, rounded, weight_steps
+from rulesc.exact.laws import OUTCOME_STEPS, Dist, rounded
 from rulesc.exact.merging import Pairs, marginal, merged, total_of_chances
+from rulesc.exact.polynomials import binomial
 from rulesc.exact.varying import Varying
 from rulesc.exact.views import View
 
@@ -93,12 +93,11 @@ class _Stack:
     def _pairs(self, level: int, numbers: dict[int, int]) -> Pairs:
         own, above, pairs = self.weights[level], sum(self.weights[level + 1 :]), {}
         count = sum(numbers) + len(numbers)
-        self.run.spend(count * (10 + weight_steps((own + above) ** max(numbers)) ** 2))
         rare = self.total // (self.run.precision * len(self.levels) * count)
         for number, chance in numbers.items():
             rolls = (own + above) ** number
-            for up in range(number + 1):
-                if (share := chance * comb(number, up) * own ** (number - up) * above**up // rolls) > rare:
+            for up, ways in enumerate(binomial(own, above, number, self.run)):
+                if (share := chance * ways // rolls) > rare:
                     pairs[number - up, up] = share
         return pairs
 

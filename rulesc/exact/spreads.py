@@ -13,7 +13,6 @@ from rulesc.values import Value
 
 ENDS = ("lowest", "highest")
 _MOST_CLASSES = 8
-# A fold packs a total into its rows, where dealing would make a state for each.
 _MOST_SCORES = 4
 _MOST_SPREADS = 10_000
 
@@ -39,13 +38,18 @@ class Half(NamedTuple):
     width: int
 
 
+def is_like_a_total(scores: Iterable[int]) -> bool:
+    """A fold packs such a sum into its rows, which no other way of reading a pool does as well."""
+    return len(set(scores)) > _MOST_SCORES
+
+
 def classes_of(pool: Varying, faces: Sequence[int], sums: Iterable[View], most: int, run: Budget) -> list[FaceClass]:
     """Faces are alike if each kind of die is as likely to show them, and each sum scores them the same.
 
     The classes come in the order in which dice are dealt to them. There are none if they would be too many.
     """
     scores = [list(map(view.score, faces)) if view.score else faces for view in sums]
-    if any([len(set(own)) > _MOST_SCORES for own in scores]):
+    if any(map(is_like_a_total, scores)):
         return []
     weights = [list(map(die.weights.get, faces)) for die, _ in pool.groups]
     run.spend(len(faces) * (4 + len(scores) + len(weights)))
