@@ -3,7 +3,7 @@
 import random
 from collections import Counter
 from fractions import Fraction
-from math import comb
+from math import comb, factorial
 
 import pytest
 from plainly import PROMISE, assert_same, budget, dist_of, every_pool
@@ -131,3 +131,10 @@ def test_three_counts_are_left_to_the_fold():
     odds = rulesc.odds(question, max_work=20_000_000)
     found = chance_that(odds, lambda ones, twos, high, *_: (ones, twos, high) == (3, 2, 0))
     assert 0 <= Fraction(comb(25, 3) * comb(22, 2) * 5**20, 10**25) - found <= odds.error_bound < PROMISE
+
+
+def test_kinds_of_compounding_dice_merge_once_their_faces_are_in_proportion():
+    odds = rulesc.odds("let p = pool(20d6!!, 20d10!!); [largest_set(p), count(p, 6..)]", max_work=8_000_000)
+    # Every die shows 1 to 5, and each of those faces comes up eight times.
+    chance = Fraction(factorial(40), factorial(8) ** 5 * 60**20)
+    assert 0 <= chance - odds[8, 0] <= odds.error_bound < PROMISE < chance / 10

@@ -5,6 +5,7 @@ The ways on from a state are chances of `way_bits`. Those can be fewer, as what 
 """
 
 from collections.abc import Collection, Sequence
+from fractions import Fraction
 from typing import Any
 
 from rulesc.exact.budget import Budget
@@ -33,6 +34,11 @@ class RoundedDice(MixedDice):
             chance = chance * counted**kind.rolled // kind.die.total**kind.rolled
         self._reached = {left: chance}
         return left, chance
+
+    def _likeness(self, weights: list[int], to_come: list[int]) -> Sequence[Any]:
+        """Ways are chances, so weights need only be in proportion."""
+        self.run.spend(15 * len(weights))
+        return [own and Fraction(own, whole) for own, whole in zip(weights, to_come, strict=True)]
 
     def _options_of(self, draw: Draw) -> list[tuple[tuple[int, ...], int]]:
         numbers = draw.numbers

@@ -106,13 +106,21 @@ class MixedDice:
         self._rests = [sum(kind.die.weights.values()) for kind in self.kinds]
         # From the last face back, each kind is known by the first kind that has the same faces to come.
         firsts = [-1 if kind.is_whole else position for position, kind in enumerate(self.kinds)]
+        to_come = [0] * len(self.kinds)
         for faces in reversed(steps):
             weights = [sum(map(kind.die.weights.get, faces, repeat(0))) for kind in self.kinds]
-            seen: dict[tuple[int, int], int] = {}
-            earlier = list(map(seen.setdefault, zip(weights, firsts, strict=True), range(len(weights))))
+            to_come = list(map(add, to_come, weights))
+            seen: dict[tuple[Any, int], int] = {}
+            earlier = list(
+                map(seen.setdefault, zip(self._likeness(weights, to_come), firsts, strict=True), range(len(weights)))
+            )
             self._coming.append((weights, [(n, first) for n, first in enumerate(firsts) if 0 <= first != n]))
             firsts = earlier
         return tuple([kind.rolled for kind in self.kinds]), 1
+
+    def _likeness(self, weights: list[int], to_come: list[int]) -> Sequence[Any]:
+        """What kinds must share at a face to be alike, from its weight and that of it and all later faces."""
+        return weights
 
     def begin_draw(self, depth: int) -> bool:
         """Whether there is a draw to make: its dice can show the next face, or that may be among the `depth` last."""
