@@ -255,7 +255,7 @@ class Bag(Lazy):
 
 
 def _are_better_apart(dice: Groups, readings: Sequence[Reading]) -> bool:
-    """Kinds of compounding dice never become alike in a fold. That is slow with counts, though it suits a total."""
+    """Kinds of compounding dice become alike late in a fold. That is slow with counts, though it suits a total."""
     if len(dice) < 2 or len(readings) < 2 or all([die.is_exact for die, _ in dice]):
         return False
     faces = {face for die, _ in dice for face in die.weights}
